@@ -1,0 +1,80 @@
+package grid
+
+import "math/bits"
+
+// Formation appends to dst n tiles for a group to stand on: [Map.Nearest] of
+// `to`, then the tiles with the shortest walk from there, equals in reading
+// order. A unit on from can reach them all. Tiles repeat only if fewer than n can
+// be reached.
+func (f *Finder) Formation(dst []Tile, from, to Tile, n int) []Tile {
+	if n <= 0 {
+		return dst
+	}
+	first := len(dst)
+	if centre := f.m.Nearest(from, to); n == 1 || !f.m.Open(centre) {
+		dst = append(dst, centre)
+	} else {
+		dst = f.spread(dst, centre, n)
+	}
+	for i := first; len(dst) < first+n; i++ {
+		dst = append(dst, dst[i])
+	}
+	return dst
+}
+
+// spread appends the n tiles nearest to centre, or all that are connected to it.
+func (f *Finder) spread(dst []Tile, centre Tile, n int) []Tile {
+	m, first := f.m, len(dst)
+	if f.taken == nil {
+		f.taken = newBitset(len(m.moves))
+	}
+	f.frontier = f.frontier[:0]
+	f.frontier.push(0, centre)
+	for len(f.frontier) > 0 && len(dst) < first+n {
+		distance, t := f.frontier.pop()
+		i := m.index(t)
+		if f.taken.has(i) {
+			continue
+		}
+		f.taken.set(i)
+		dst = append(dst, t)
+		for moves := m.moves[i]; moves != 0; moves &= moves - 1 {
+			if d := direction(bits.TrailingZeros8(moves)); !f.taken.has(i + m.offsets[d]) {
+				f.frontier.push(distance+m.costs.step[d], t.step(d))
+			}
+		}
+	}
+	for _, t := range dst[first:] {
+		f.taken.unset(m.index(t))
+	}
+	return dst
+}
+
+// A frontier is a binary heap of tiles by distance, then row, then column.
+// container/heap would allocate at every push.
+type frontier []uint64
+
+func (h *frontier) push(distance uint32, t Tile) {
+	keys := append(*h, uint64(distance)<<32|uint64(t.Y)<<16|uint64(t.X))
+	for i := len(keys) - 1; i > 0 && keys[i] < keys[(i-1)/2]; i = (i - 1) / 2 {
+		keys[i], keys[(i-1)/2] = keys[(i-1)/2], keys[i]
+	}
+	*h = keys
+}
+
+func (h *frontier) pop() (distance uint32, t Tile) {
+	keys, last := *h, len(*h)-1
+	least := keys[0]
+	keys[0], keys = keys[last], keys[:last]
+	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
+		if child+1 < last && keys[child+1] < keys[child] {
+			child++
+		}
+		if keys[i] <= keys[child] {
+			break
+		}
+		keys[i], keys[child] = keys[child], keys[i]
+	}
+	*h = keys
+	return uint32(least >> 32), Tile{int16(least), int16(least >> 16)}
+}

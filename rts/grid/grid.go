@@ -1,0 +1,147 @@
+// Package grid holds tile maps and finds shortest paths on them.
+//
+// A [Map] comes from [New] or [ParseMovingAI] and never changes, so goroutines
+// may share it. A unit steps to any of a tile's eight neighbours, but never
+// diagonally past a blocked tile. A [Finder] answers for one goroutine: where a
+// group can stand ([Finder.Formation]) and how it gets there ([Finder.Paths]).
+//
+// All arithmetic is in integers and every tie has a rule, so the same question
+// gets the same answer in every process, on every CPU.
+package grid
+
+import "fmt"
+
+// MaxSide is the greatest width or height of a map, in tiles.
+const MaxSide = 4096
+
+// Tile is a square of a map. X grows to the right and Y downward, from zero.
+type Tile struct{ X, Y int16 }
+
+// A direction indexes steps: clockwise from east, so odd ones are diagonal.
+type direction = uint8
+
+const noDirection direction = 8
+
+var steps = [8]Tile{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}
+
+func (t Tile) step(d direction) Tile { return Tile{t.X + steps[d&7].X, t.Y + steps[d&7].Y} }
+
+// directionOf returns the direction of the step whose signs are those of dx and dy.
+func directionOf(dx, dy int) direction {
+	return [3][3]direction{{5, 6, 7}, {4, noDirection, 0}, {3, 2, 1}}[sign(dy)+1][sign(dx)+1]
+}
+
+func sign(n int) int { return max(-1, min(n, 1)) }
+func abs(n int) int  { return max(n, -n) }
+
+// Map is an immutable rectangle of open and blocked tiles.
+type Map struct {
+	width, height int
+	open          bitset
+	moves         []uint8 // for each tile, a bit for each direction in which a unit may leave it
+	offsets       [8]int  // what a step in each direction adds to a tile's index
+	costs         costs
+	regions       regions
+}
+
+// New makes a map, asking blocked once about each tile, row by row. A nil
+// blocked leaves every tile open.
+func New(width, height int, blocked func(Tile) bool) (*Map, error) {
+	if err := checkSize(width, height); err != nil {
+		return nil, err
+	}
+	m := &Map{width: width, height: height, open: newBitset(width * height), moves: make([]uint8, width*height)}
+	for d, s := range steps {
+		m.offsets[d] = m.index(s)
+	}
+	// Three rows at a time, 1 where open, with a blocked tile at each end.
+	above, row, below := make([]uint8, width+2), make([]uint8, width+2), make([]uint8, width+2)
+	openTiles := 0
+	for y := -1; y < height; y++ {
+		above, row, below = row, below, above
+		clear(below)
+		for x := 0; x < width && y+1 < height; x++ {
+			if t := (Tile{int16(x), int16(y + 1)}); blocked == nil || !blocked(t) {
+				below[x+1] = 1
+				m.open.set(m.index(t))
+				openTiles++
+			}
+		}
+		if y >= 0 {
+			m.addRow(y, above, row, below)
+		}
+	}
+	m.costs = costsFor(openTiles)
+	m.regions.label()
+	return m, nil
+}
+
+func (m *Map) addRow(y int, above, row, below []uint8) {
+	for x := range m.width {
+		east, south, west, north := row[x+2], below[x+1], row[x], above[x+1]
+		m.moves[y*m.width+x] = row[x+1] * (east | (east&south&below[x+2])<<1 |
+			south<<2 | (south&west&below[x])<<3 |
+			west<<4 | (west&north&above[x])<<5 |
+			north<<6 | (north&east&above[x+2])<<7)
+	}
+	m.regions.addRow(row[1:])
+}
+
+func checkSize(width, height int) error {
+	if width < 1 || height < 1 || width > MaxSide || height > MaxSide {
+		return fmt.Errorf("a map of %d x %d tiles is outside the limit: each side must be from 1 to %d", width, height, MaxSide)
+	}
+	return nil
+}
+
+// Width returns the number of columns.
+func (m *Map) Width() int { return m.width }
+
+// Height returns the number of rows.
+func (m *Map) Height() int { return m.height }
+
+// Contains reports whether t is on the map.
+func (m *Map) Contains(t Tile) bool {
+	return t.X >= 0 && t.Y >= 0 && int(t.X) < m.width && int(t.Y) < m.height
+}
+
+// Open reports whether a unit can stand on t. No tile off the map is open.
+func (m *Map) Open(t Tile) bool { return m.Contains(t) && m.open.has(m.index(t)) }
+
+// CanStep reports whether a unit can go between two tiles in one step: they are
+// open neighbours, and a diagonal step passes no blocked corner.
+func (m *Map) CanStep(from, to Tile) bool {
+	dx, dy := int(to.X)-int(from.X), int(to.Y)-int(from.Y)
+	return max(abs(dx), abs(dy)) == 1 && m.Contains(from) && m.moves[m.index(from)]>>directionOf(dx, dy)&1 != 0
+}
+
+// Connected reports whether both tiles are open and a path joins them.
+func (m *Map) Connected(a, b Tile) bool {
+	return m.Open(a) && m.Open(b) && m.regions.of(a) == m.regions.of(b)
+}
+
+// Nearest returns the tile nearest to `to` in a straight line, of those that a
+// unit on from can reach. Of several equally near it is the topmost, then the
+// leftmost. If from is not open, it is from.
+func (m *Map) Nearest(from, to Tile) Tile {
+	switch {
+	case !m.Open(from):
+		return from
+	case m.Connected(from, to):
+		return to
+	}
+	return m.regions.nearest(m.regions.of(from), to)
+}
+
+// Mainland returns a tile of the largest connected region and the number of
+// tiles in that region, which is zero if the whole map is blocked.
+func (m *Map) Mainland() (tile Tile, size int) { return m.regions.largest() }
+
+func (m *Map) index(t Tile) int { return int(t.Y)*m.width + int(t.X) }
+
+type bitset []uint64
+
+func newBitset(n int) bitset    { return make(bitset, (n+63)/64) }
+func (b bitset) has(i int) bool { return b[i>>6]>>(i&63)&1 != 0 }
+func (b bitset) set(i int)      { b[i>>6] |= 1 << (i & 63) }
+func (b bitset) unset(i int)    { b[i>>6] &^= 1 << (i & 63) }

@@ -1,0 +1,151 @@
+package grid
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+)
+
+// A search is a resumable A* from one tile. It expands tiles a bucket of the
+// queue at a time, and expands again the rare tile whose distance improves within
+// a bucket. Once a bucket is done, every tile whose distance plus estimate lies
+// in it or before it has its exact distance.
+type search struct {
+	m *Map
+	// nearness is MaxUint32 less each tile's distance. Zero then means unreached,
+	// so the pages that no search visits are never touched.
+	nearness []uint32
+	dirty    []byte // 1 for each chunk of nearness to be wiped before the next search
+	queue    queue
+	target   box
+}
+
+const chunkShift = 5
+
+// onward[d][moves] holds the moves worth trying from a tile that was entered in
+// direction d. Any other neighbour is reached as soon or sooner by a path that
+// takes its diagonal steps earlier: the pruning rule of jump-point search.
+var onward = func() (table [9][256]uint8) {
+	for all := range 256 {
+		moves := uint8(all)
+		table[noDirection][moves] = moves
+		for d := range noDirection {
+			turn := func(eighths int) uint8 { return bits.RotateLeft8(1<<d, eighths) }
+			worthwhile := turn(0)
+			for _, side := range []int{-1, 1} {
+				if d&1 == 1 {
+					worthwhile |= turn(side)
+				} else if moves&turn(3*side) == 0 {
+					worthwhile |= turn(side) | turn(2*side)
+				}
+			}
+			table[d][moves] = moves & worthwhile
+		}
+	}
+	return table
+}()
+
+// start forgets the last search and begins one whose origin has the given estimate.
+func (s *search) start(origin Tile, estimate int64) {
+	if s.nearness == nil {
+		s.dirty = make([]byte, len(s.m.moves)>>chunkShift+1)
+		s.nearness = make([]uint32, len(s.dirty)<<chunkShift)
+	}
+	for chunk := 0; ; chunk++ {
+		clean := bytes.IndexByte(s.dirty[chunk:], 1)
+		if clean < 0 {
+			break
+		}
+		chunk += clean
+		s.dirty[chunk] = 0
+		*(*[1 << chunkShift]uint32)(s.nearness[chunk<<chunkShift:]) = [1 << chunkShift]uint32{}
+	}
+	i := s.m.index(origin)
+	s.nearness[i], s.dirty[i>>chunkShift] = math.MaxUint32, 1
+	s.queue.reset(estimate >> s.m.costs.bucketShift)
+	s.queue.push(s.queue.bucket, origin, math.MaxUint32, noDirection)
+}
+
+// aim begins a search from origin toward target.
+func (s *search) aim(origin Tile, target box) {
+	s.target = target
+	s.start(origin, s.m.costs.octile(origin, &target))
+}
+
+// distance returns the best length yet found from the origin to t.
+func (s *search) distance(t Tile) int64 { return int64(^s.nearness[s.m.index(t)]) }
+
+// settled is the length below which distance plus estimate proves a distance exact.
+func (s *search) settled() int64 { return s.queue.bucket << s.m.costs.bucketShift }
+
+// reach goes on until t, which must be reachable, and every tile on a shortest
+// path to it have their exact distances.
+func (s *search) reach(t Tile) {
+	estimate := s.m.costs.octile(t, &s.target)
+	for s.nearness[s.m.index(t)] == 0 || s.distance(t)+estimate >= s.settled() {
+		s.expandBucket()
+	}
+}
+
+func (s *search) expandBucket() {
+	m, q := s.m, &s.queue
+	for q.waiting() {
+		e := q.pop()
+		i := m.index(e.tile)
+		if s.nearness[i] != e.nearness {
+			continue
+		}
+		for moves := onward[e.entered][m.moves[i]]; moves != 0; moves &= moves - 1 {
+			d := direction(bits.TrailingZeros8(moves)) & 7
+			next, nearness := i+m.offsets[d], e.nearness-m.costs.step[d]
+			if nearness > s.nearness[next] {
+				s.nearness[next], s.dirty[next>>chunkShift] = nearness, 1
+				t := e.tile.step(d)
+				q.push((int64(^nearness)+m.costs.octile(t, &s.target))>>m.costs.bucketShift, t, nearness, d)
+			}
+		}
+	}
+	q.bucket++
+}
+
+// A queue is a ring of buckets, each a stack linked through one pool of entries.
+// A step raises distance plus estimate by two diagonals at most, which is fewer
+// buckets than the ring has.
+type queue struct {
+	bucket int64 // the one being emptied
+	top    [ringSize]int32
+	pool   []entry // index 0 stands for none
+	free   int32
+}
+
+const ringSize = 128
+
+type entry struct {
+	tile     Tile
+	nearness uint32
+	below    int32
+	entered  direction
+}
+
+func (q *queue) reset(bucket int64) { *q = queue{bucket: bucket, pool: append(q.pool[:0], entry{})} }
+
+func (q *queue) waiting() bool { return q.top[q.bucket&(ringSize-1)] != 0 }
+
+func (q *queue) push(bucket int64, t Tile, nearness uint32, entered direction) {
+	top, i := &q.top[bucket&(ringSize-1)], q.free
+	if i == 0 {
+		i = int32(len(q.pool))
+		q.pool = append(q.pool, entry{})
+	}
+	q.free = q.pool[i].below
+	q.pool[i] = entry{t, nearness, *top, entered}
+	*top = i
+}
+
+func (q *queue) pop() entry {
+	top := &q.top[q.bucket&(ringSize-1)]
+	i := *top
+	e := q.pool[i]
+	*top, q.pool[i].below, q.free = e.below, q.free, i
+	return e
+}

@@ -1,0 +1,172 @@
+package rts
+
+import (
+	"math"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+)
+
+// Channel is a way to reach the other end.
+type Channel uint8
+
+const (
+	// Stream is TCP: reliable and in order, but split and joined anywhere.
+	Stream Channel = 1 << iota
+	// Datagram is UDP: whole packets, which may be lost, repeated or reordered.
+	Datagram
+)
+
+// MaxDatagram is the largest UDP payload that fits a 1,500-byte MTU.
+const MaxDatagram = 1472
+
+// Direction is the way that a packet travels.
+type Direction uint8
+
+const (
+	// Down is from the server to a client.
+	Down Direction = iota
+	// Up is from a client to the server.
+	Up
+)
+
+// Never is the deadline of an end that waits for nothing.
+const Never = time.Duration(math.MaxInt64)
+
+// Privileges are what a protocol asks to know beyond its player's entitlement.
+type Privileges struct {
+	// StableIDs numbers enemies as their owner does, at every sighting.
+	StableIDs bool
+	// AllOrders fills in [View.Opponent].
+	AllOrders bool
+}
+
+// Protocol describes a protocol and makes its ends.
+type Protocol struct {
+	Name, Summary string
+	// Channels is the set of channels that it uses.
+	Channels Channel
+	Needs    Privileges
+
+	NewServer func(Config, ServerPort) Server
+	// NewServers replaces NewServer in a protocol whose two server ends share
+	// what they know. It requires [Privileges.AllOrders].
+	NewServers func([Players]Config, [Players]ServerPort) [Players]Server
+	NewClient  func(Config, ClientPort) Client
+	// NewDecoder is optional. It is needed to read captures.
+	NewDecoder func(Config) Decoder
+}
+
+// Config is what an end is built with.
+type Config struct {
+	Rules  *Rules
+	Player Player
+	// Finder searches the rules' map. Whatever runs on one goroutine may share
+	// one, and then no path is searched for twice.
+	Finder *grid.Finder
+	// RoundTrip is what the TCP handshake measured, for a client that has a
+	// Stream. Otherwise it is zero.
+	RoundTrip time.Duration
+}
+
+// Sender takes an end's packets. Each call is one write or one datagram, and
+// the data may be reused as soon as it returns.
+type Sender interface {
+	Send(ch Channel, data []byte)
+}
+
+// ServerPort is a server end's way out.
+type ServerPort interface {
+	Sender
+	// Submit hands the game an order from the client, for the next tick. The
+	// game keeps the order, and checks it.
+	Submit(Order)
+}
+
+// ClientPort is a client end's way out.
+type ClientPort interface {
+	Sender
+	// Sighted tells the game that the client has learnt of an enemy that it did
+	// not hold, even if the enemy has since left sight.
+	Sighted(UnitID)
+}
+
+// End is what both ends of a protocol do. Its methods are called from one
+// goroutine at a time. Each now is on the end's own clock, which never runs
+// backwards and says nothing of the other end's.
+type End interface {
+	// Receive takes a datagram or the next bytes of the stream, and does not
+	// keep data. After an error a datagram is ignored, and a stream is over.
+	Receive(now time.Duration, ch Channel, data []byte) error
+	// Deadline is when the end next wants Wake, or [Never].
+	Deadline() time.Duration
+	// Wake does what was waiting for the deadline, and moves the deadline on.
+	Wake(now time.Duration)
+	// Settled reports that the end has nothing more to deliver or acknowledge.
+	// What it has written to a Stream counts as delivered.
+	Settled() bool
+	// Finish says that the match is over: no more views or orders will come.
+	// The end starts nothing new, and goes on until it is settled.
+	Finish(now time.Duration)
+}
+
+// Server is the server's end of the connection to one player.
+type Server interface {
+	End
+	// Show gives the view of each tick in turn, valid only during the call.
+	// Tick 0 comes first, when the client is first heard from and before any
+	// Receive. Tick 1 follows at some later time, once all ends are settled.
+	Show(now time.Duration, view *View)
+}
+
+// Client is a player's end. With no Stream it must speak first, from Wake.
+type Client interface {
+	End
+	// Order sends an order that the player has just given.
+	Order(now time.Duration, order Order)
+	// Draw fills in Own and Enemies with the best estimate of the server's
+	// world at this instant. It changes nothing that the client later does.
+	Draw(now time.Duration, into *View)
+}
+
+// Exact is a client that rebuilds the server's views tick for tick.
+type Exact interface {
+	// ViewAt fills in Tick, Own and Enemies as they are on a tick, if nothing
+	// more was sent up to then. The tick is not before the newest one received.
+	// Like Draw, it changes nothing.
+	ViewAt(tick Tick, into *View)
+}
+
+// Leaky is a client that knows more than it draws.
+type Leaky interface {
+	// Maphack is Draw with every enemy that the client knows of.
+	Maphack(now time.Duration, into *View)
+}
+
+// Pacer is a server end that can stall the world.
+type Pacer interface {
+	// Ready is asked when a tick is due, and may Submit that tick's orders. If
+	// any end is not ready, the same tick is due again one interval later.
+	Ready(now time.Duration, tick Tick) bool
+}
+
+// Looper is a server end that can disagree with its client about sight, and
+// then has to announce an enemy again that never left.
+type Looper interface {
+	// RemovalLoops lists those announcements by their places, from 0, among the
+	// messages that the end has sent.
+	RemovalLoops() []int
+}
+
+// Message is one message of a protocol, as a Decoder found it.
+type Message struct {
+	Size int    // with its framing
+	Text string // its meaning on one line, shortened if it is long
+}
+
+// Decoder reads one player's traffic as the server's interface saw it: all
+// that went down, and whatever came up.
+type Decoder interface {
+	// Decode takes data as Receive does, and reports each message it completes.
+	Decode(dir Direction, ch Channel, data []byte, each func(Message)) error
+}

@@ -1,0 +1,97 @@
+package rts
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+)
+
+// Limits of a match.
+const (
+	MaxUnits    = 20_000 // both players together
+	MaxKinds    = 128
+	MaxTickRate = 240
+	MaxDuration = 2 * time.Hour
+	MaxSpeed    = 64 * TileSize
+	MaxSight    = 2 * grid.MaxSide * TileSize
+)
+
+// The thesis's game.
+const (
+	DefaultTickRate = 30
+	DefaultSpeed    = 3 * TileSize
+	DefaultSight    = 7 * TileSize
+)
+
+// minStep is the shortest move per tick. Velocities are whole numbers, and
+// below this length too few directions are left to steer by.
+const minStep = 2
+
+// Tick counts steps of the world. Tick 0 is the world before the first step.
+type Tick int32
+
+// KindID is an index into [Rules.Kinds].
+type KindID uint8
+
+// Kind is a type of unit.
+type Kind struct {
+	Name  string
+	Speed int32 // per second; zero for a unit that cannot move
+	Sight int32 // radius
+}
+
+// Rules are what both ends know before a match. They hide nothing.
+type Rules struct {
+	Map      *grid.Map
+	TickRate int // ticks a second
+	Kinds    []Kind
+}
+
+// Time returns how long after tick 0 a tick is due.
+func (r *Rules) Time(t Tick) time.Duration {
+	return time.Duration(t) * time.Second / time.Duration(r.TickRate)
+}
+
+// TickAt returns the last tick that is due by the given time after tick 0.
+func (r *Rules) TickAt(d time.Duration) Tick {
+	return Tick(((d+1)*time.Duration(r.TickRate) - 1) / time.Second)
+}
+
+// Travel returns how far a velocity carries a unit in the given time.
+func (r *Rules) Travel(velocity Vec, d time.Duration) Vec {
+	return velocity.Scale(d.Microseconds()*int64(r.TickRate), int64(time.Second/time.Microsecond))
+}
+
+// Validate says why a match cannot be played by these rules.
+func (r *Rules) Validate() error {
+	switch {
+	case r.Map == nil:
+		return errors.New("the rules have no map")
+	case r.TickRate < 1 || r.TickRate > MaxTickRate:
+		return fmt.Errorf("tick rate %d is outside 1 to %d", r.TickRate, MaxTickRate)
+	case len(r.Kinds) < 1 || len(r.Kinds) > MaxKinds:
+		return fmt.Errorf("%d unit types is outside 1 to %d", len(r.Kinds), MaxKinds)
+	}
+	for _, kind := range r.Kinds {
+		if err := kind.Validate(r.TickRate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Validate says why the kind cannot be used at a tick rate.
+func (k Kind) Validate(tickRate int) error {
+	switch {
+	case k.Speed < 0 || k.Speed > MaxSpeed:
+		return fmt.Errorf("unit type %q: speed is outside 0 to %d tiles a second", k.Name, MaxSpeed/TileSize)
+	case k.Speed > 0 && int(k.Speed) < minStep*tickRate:
+		return fmt.Errorf("unit type %q: at %d ticks a second the lowest speed is %.3g tiles a second (%d/%d tile a tick)",
+			k.Name, tickRate, float64(minStep*tickRate)/TileSize, minStep, TileSize)
+	case k.Sight < 0 || k.Sight > MaxSight:
+		return fmt.Errorf("unit type %q: sight is outside 0 to %d tiles", k.Name, MaxSight/TileSize)
+	}
+	return nil
+}

@@ -64,6 +64,15 @@ func (r *Rules) Travel(velocity Vec, d time.Duration) Vec {
 	return velocity.Scale(d.Microseconds()*int64(r.TickRate), int64(time.Second/time.Microsecond))
 }
 
+// Extrapolate moves units on at their velocities for the given time.
+func (r *Rules) Extrapolate(units []Unit, d time.Duration) {
+	for i := range units {
+		if u := &units[i]; !u.Vel.IsZero() {
+			u.Pos = u.Pos.Add(r.Travel(u.Vel, d))
+		}
+	}
+}
+
 // Validate says why a match cannot be played by these rules.
 func (r *Rules) Validate() error {
 	switch {

@@ -1,0 +1,42 @@
+// Package catalogue lists the protocols that rtsmeasure compares.
+package catalogue
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/command"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/state"
+)
+
+// Entry is a protocol and where it is found on the wire.
+type Entry struct {
+	rts.Protocol
+	// FirstPort is the server's port for red; the next is for blue. A port of
+	// its own lets Wireshark tell a protocol from the others, so it is for good.
+	FirstPort uint16
+}
+
+// Port returns the server's port for a player.
+func (e Entry) Port(p rts.Player) uint16 { return e.FirstPort + uint16(p) }
+
+// All returns the protocols, in the order in which they are shown.
+func All() []Entry {
+	return []Entry{
+		{state.Protocol(), 27600},
+		{command.Protocol(), 27602},
+	}
+}
+
+// Find returns the protocol with a name, in any letter case.
+func Find(name string) (Entry, error) {
+	var names []string
+	for _, e := range All() {
+		if strings.EqualFold(e.Name, name) {
+			return e, nil
+		}
+		names = append(names, e.Name)
+	}
+	return Entry{}, fmt.Errorf("unknown protocol %q: choose from %s", name, strings.Join(names, ", "))
+}

@@ -1,0 +1,213 @@
+package link
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// ErrUnknownProfile is Resolve's error for a name that is neither a built-in
+// profile nor a file.
+var ErrUnknownProfile = errors.New("unknown profile")
+
+const (
+	maxFileBytes    = 1 << 20
+	maxFileProfiles = 1000
+)
+
+// A name ends up in file names and table cells.
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._+-]{0,39}$`)
+
+// Resolve returns the built-in profile of that name, in any letter case, or
+// else the profiles in the YAML file at that path. A file holds one profile, a
+// list of them, or several documents:
+//
+//	name: satellite
+//	delay: 300ms          # both directions
+//	down: {rate: 20mbit}
+//	up: {rate: 2mbit, loss: 1%}
+//	clients:
+//	  2: {delay: 450ms}   # the second client differs in this alone
+//
+// The settings are delay, jitter, reorder, loss, burst (p, r, loss_good,
+// pass_bad), duplicate, rate, queue and trace. Every profile returned is valid.
+func Resolve(nameOrFile string) ([]Profile, error) {
+	var names []string
+	for _, p := range Builtin() {
+		if strings.EqualFold(p.Name, nameOrFile) {
+			return []Profile{p}, nil
+		}
+		names = append(names, p.Name)
+	}
+	file, err := os.Open(nameOrFile)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, `./\`) {
+		return nil, fmt.Errorf("%w %q: choose from %s, or give the path of a profile file",
+			ErrUnknownProfile, nameOrFile, strings.Join(names, ", "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("profile file: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("profile file: %w", err)
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s: a profile file may hold at most 1 MiB", nameOrFile)
+	}
+	return newProfileFile(nameOrFile, LoadTrace).parse(text)
+}
+
+// profileFile reads one file's profiles.
+type profileFile struct {
+	path      string
+	loadTrace func(path string) (*Trace, error)
+	traces    map[string]*Trace
+}
+
+func newProfileFile(path string, loadTrace func(string) (*Trace, error)) *profileFile {
+	return &profileFile{path: path, loadTrace: loadTrace, traces: map[string]*Trace{}}
+}
+
+func (f *profileFile) errorAt(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", f.path, node.Line, fmt.Errorf(format, args...))
+}
+
+func (f *profileFile) parse(text []byte) ([]Profile, error) {
+	var nodes []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.path, err)
+		}
+		if root := document.Content[0]; root.Kind == yaml.SequenceNode {
+			nodes = append(nodes, root.Content...)
+		} else if root.Tag != "!!null" {
+			nodes = append(nodes, root)
+		}
+	}
+	if len(nodes) == 0 || len(nodes) > maxFileProfiles {
+		return nil, fmt.Errorf("%s: holds %d profiles, not between 1 and %d", f.path, len(nodes), maxFileProfiles)
+	}
+	var profiles []Profile
+	for _, node := range nodes {
+		p, err := f.profile(node)
+		if err != nil {
+			return nil, err
+		}
+		if p.Name == "" && len(nodes) == 1 {
+			p.Name = strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path))
+		}
+		if !validName.MatchString(p.Name) {
+			return nil, f.errorAt(node, "a profile needs a name of up to 40 letters, digits and . _ + -, not %.50q", p.Name)
+		}
+		if slices.ContainsFunc(append(Builtin(), profiles...), func(other Profile) bool { return strings.EqualFold(other.Name, p.Name) }) {
+			return nil, f.errorAt(node, "there is already a profile named %q: give this one another name", p.Name)
+		}
+		profiles = append(profiles, p)
+	}
+	return profiles, nil
+}
+
+func (f *profileFile) profile(node *yaml.Node) (Profile, error) {
+	var p Profile
+	keys, err := f.mapping(node, slices.Concat([]string{"name", "summary", "clients"}, linkKeys))
+	if err != nil {
+		return p, err
+	}
+	if err := errors.Join(f.scalar(keys, "name", into(&p.Name, oneLine)), f.scalar(keys, "summary", into(&p.Summary, oneLine))); err != nil {
+		return p, err
+	}
+	if err := f.link(node, keys, &p.Down, &p.Up); err != nil {
+		return p, err
+	}
+	clients := keys["clients"]
+	if clients == nil {
+		return p, nil
+	}
+	if clients.Kind != yaml.MappingNode {
+		return p, f.errorAt(clients, "clients should map client numbers to settings, such as 2: {delay: 80ms}")
+	}
+	for pair := range slices.Chunk(clients.Content, 2) {
+		o := Override{Down: p.Down, Up: p.Up}
+		if o.Client, err = strconv.Atoi(pair[0].Value); err != nil {
+			return p, f.errorAt(pair[0], "%.40q is not a client's number", pair[0].Value)
+		}
+		keys, err := f.mapping(pair[1], linkKeys)
+		if err != nil {
+			return p, err
+		}
+		if err := f.link(pair[0], keys, &o.Down, &o.Up); err != nil {
+			return p, err
+		}
+		p.Overrides = append(p.Overrides, o)
+		if err := p.Validate(); err != nil {
+			return p, f.errorAt(pair[0], "%w", err)
+		}
+	}
+	return p, nil
+}
+
+// fields is a YAML mapping by lower-case key.
+type fields map[string]*yaml.Node
+
+// mapping reads a mapping whose keys must be among those allowed.
+func (f *profileFile) mapping(node *yaml.Node, allowed []string) (fields, error) {
+	if node = followAlias(node); node.Kind != yaml.MappingNode {
+		return nil, f.errorAt(node, "expected lines of the form key: value, with keys from %s", strings.Join(allowed, ", "))
+	}
+	keys := fields{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := strings.ToLower(pair[0].Value)
+		if !slices.Contains(allowed, key) {
+			return nil, f.errorAt(pair[0], "unknown key %.40q: choose from %s", pair[0].Value, strings.Join(allowed, ", "))
+		}
+		if keys[key] != nil {
+			return nil, f.errorAt(pair[0], "%s is given twice", key)
+		}
+		keys[key] = followAlias(pair[1])
+	}
+	return keys, nil
+}
+
+func followAlias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+// scalar passes the key's value to set, if the key is present.
+func (f *profileFile) scalar(keys fields, key string, set func(text string) error) error {
+	node := keys[key]
+	if node == nil {
+		return nil
+	}
+	if node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
+		return f.errorAt(node, "%s needs a single value", key)
+	}
+	if err := set(node.Value); err != nil {
+		return f.errorAt(node, "%s: %w", key, err)
+	}
+	return nil
+}
+
+// into makes a setter that parses text into a field.
+func into[T any](field *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*field, err = parse(text)
+		return err
+	}
+}

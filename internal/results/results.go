@@ -1,0 +1,155 @@
+// Package results is the results directory: what its files hold, and how they
+// are written and read. A figure that was not measured is absent, never zero.
+package results
+
+import (
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/capture"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+// Format is the version of the files in a results directory.
+const Format = 1
+
+// Results is results.json.
+type Results struct {
+	Header
+	Runs []Run `json:"runs"`
+}
+
+// Header says how a set of runs was made.
+type Header struct {
+	Format  int       `json:"format"`
+	Version string    `json:"version"`
+	Command []string  `json:"command"`
+	Started time.Time `json:"started"`
+	Host    Host      `json:"host"`
+	TCP     TCP       `json:"tcp"`
+	Suite   string    `json:"suite,omitempty"`
+	// Planned is the number of runs in the plan, without reruns.
+	Planned  int            `json:"planned"`
+	Profiles []link.Profile `json:"profiles"`
+}
+
+// Host is the machine.
+type Host struct {
+	Kernel string `json:"kernel"`
+	Arch   string `json:"arch"`
+	CPUs   int    `json:"cpus"`
+}
+
+// TCP is the settings of TCP that change what it costs.
+type TCP struct {
+	Congestion string `json:"congestion"`
+	// Nagle is absent where the measured program chooses.
+	Nagle       *bool `json:"nagle,omitempty"`
+	Autocorking bool  `json:"autocorking"`
+}
+
+// Case is what is played. Runs of one case and profile differ only in their
+// protocol and seed.
+type Case struct {
+	// Scenario is "exec" for a user's own programs.
+	Scenario string `json:"scenario"`
+	// Digest changes with the content of the scenario's file and map.
+	Digest   string         `json:"scenario_digest,omitempty"`
+	Map      string         `json:"map,omitempty"` // the name of a map given by --map
+	Params   map[string]int `json:"params"`
+	TickRate int            `json:"tick_rate,omitempty"`
+	// Duration is the planned length in seconds, if there is one.
+	Duration float64 `json:"duration,omitempty"`
+}
+
+// Run is one attempt at one match.
+type Run struct {
+	Case
+	// Protocol is the build's --name for a user's own programs.
+	Protocol string       `json:"protocol"`
+	Profile  string       `json:"profile"`
+	Link     link.Backend `json:"link"`
+	Repeat   int          `json:"repeat"`  // from 1
+	Attempt  int          `json:"attempt"` // from 1; above that, the rerun of an invalid run
+	Seed     uint64       `json:"seed"`
+	Valid    bool         `json:"valid"`
+	// Reason says why the run is invalid.
+	Reason string `json:"reason,omitempty"`
+	// Seconds is the length of the match, without the drain. Rates are over it.
+	Seconds float64 `json:"seconds,omitempty"`
+	// Pcap and Replay are relative to the directory, with forward slashes.
+	Pcap   string `json:"pcap,omitempty"`
+	Replay string `json:"replay,omitempty"`
+
+	// Traffic is nil only in a run that failed.
+	*Traffic
+	// Saturated says that data was still undelivered after the drain. Such a
+	// protocol's bytes are less than it needs, so it cannot be the best.
+	Saturated bool `json:"saturated,omitempty"`
+	// Undelivered is that data in bytes, as far as sockets and links can tell.
+	Undelivered uint64      `json:"undelivered_bytes,omitempty"`
+	Thesis      *Thesis     `json:"thesis,omitempty"`
+	View        *View       `json:"view,omitempty"`
+	Timing      *Timing     `json:"timing,omitempty"`
+	Achieved    *link.Stats `json:"achieved,omitempty"`
+}
+
+// Traffic is the capture's frames. Down, Up and Setup add up to it exactly.
+type Traffic struct {
+	Down  capture.Split `json:"down"`
+	Up    capture.Split `json:"up"`
+	Setup capture.Split `json:"setup"`
+	Rate  Rate          `json:"rate"`
+}
+
+// Rate is the match's wire bytes in steps of time from its start, through the
+// drain.
+type Rate struct {
+	StepSeconds float64  `json:"step_seconds"`
+	Down        []uint64 `json:"down"`
+	Up          []uint64 `json:"up"`
+}
+
+// Thesis is the thesis's way of counting: each message down, from the initial
+// view on, plus 20 bytes for TCP or 8 for UDP.
+type Thesis struct {
+	Messages          uint64 `json:"messages"`
+	Bytes             uint64 `json:"bytes"`
+	BytesWithoutLoops uint64 `json:"bytes_without_loops"`
+	// RemovalLoops counts the times that an enemy was announced again only
+	// because the client reported it gone. It is absent for protocols in which
+	// the server alone decides sight.
+	RemovalLoops *int `json:"removal_loops,omitempty"`
+}
+
+// View compares what the clients drew with what they were entitled to. Shares
+// are from 0 to 1.
+type View struct {
+	ErrorMean *float64 `json:"error_mean,omitempty"` // tiles
+	Missing   float64  `json:"missing"`
+	Ghost     float64  `json:"ghost"`
+
+	Sightings  int      `json:"sightings"`
+	RevealP50  *float64 `json:"reveal_ms_p50,omitempty"`
+	RevealP99  *float64 `json:"reveal_ms_p99,omitempty"`
+	Unrevealed *float64 `json:"unrevealed,omitempty"` // the share of sightings that never arrived
+
+	Orders    int      `json:"orders"`
+	OrderP50  *float64 `json:"order_ms_p50,omitempty"`
+	OrderP99  *float64 `json:"order_ms_p99,omitempty"`
+	Unapplied int      `json:"orders_unapplied"` // given, but not applied by the last tick
+
+	// ExactAtEnd says whether both clients held the last tick's view exactly
+	// after the drain. It is absent for protocols that know nothing of ticks.
+	ExactAtEnd *bool `json:"exact_at_end,omitempty"`
+}
+
+// Timing is how well the server kept time.
+type Timing struct {
+	TickLateP50 float64 `json:"tick_late_ms_p50"`
+	TickLateP99 float64 `json:"tick_late_ms_p99"`
+	TickLateMax float64 `json:"tick_late_ms_max"`
+	// Stalls counts tick intervals in which the protocol held the world still.
+	Stalls int `json:"stalls"`
+	// Jobs is the most runs that were allowed side by side with this one.
+	Jobs int `json:"jobs"`
+}

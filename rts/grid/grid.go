@@ -37,6 +37,7 @@ func abs(n int) int  { return max(n, -n) }
 // Map is an immutable rectangle of open and blocked tiles.
 type Map struct {
 	width, height int
+	openTiles     int
 	open          bitset
 	moves         []uint8 // for each tile, a bit for each direction in which a unit may leave it
 	offsets       [8]int  // what a step in each direction adds to a tile's index
@@ -56,7 +57,6 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 	}
 	// Three rows at a time, 1 where open, with a blocked tile at each end.
 	above, row, below := make([]uint8, width+2), make([]uint8, width+2), make([]uint8, width+2)
-	openTiles := 0
 	for y := -1; y < height; y++ {
 		above, row, below = row, below, above
 		clear(below)
@@ -64,14 +64,14 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 			if t := (Tile{int16(x), int16(y + 1)}); blocked == nil || !blocked(t) {
 				below[x+1] = 1
 				m.open.set(m.index(t))
-				openTiles++
+				m.openTiles++
 			}
 		}
 		if y >= 0 {
 			m.addRow(y, above, row, below)
 		}
 	}
-	m.costs = costsFor(openTiles)
+	m.costs = costsFor(m.openTiles)
 	m.regions.label()
 	return m, nil
 }
@@ -99,6 +99,9 @@ func (m *Map) Width() int { return m.width }
 
 // Height returns the number of rows.
 func (m *Map) Height() int { return m.height }
+
+// OpenTiles returns the number of tiles that are not blocked.
+func (m *Map) OpenTiles() int { return m.openTiles }
 
 // Contains reports whether t is on the map.
 func (m *Map) Contains(t Tile) bool {

@@ -1,0 +1,196 @@
+package scenarios
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/sight"
+)
+
+// A builder makes the match of one plan and seed.
+type builder struct {
+	*plan
+	seed     uint64
+	setup    *rts.Setup
+	m        *grid.Map
+	finder   *grid.Finder
+	mainland grid.Tile
+	taken    map[grid.Tile]bool
+	across   map[grid.Tile]grid.Tile // from the start of a unit on an edge to the end of its leg
+	listed   map[area][]grid.Tile    // what habitable has found
+}
+
+func newBuilder(p *plan, m *grid.Map, seed uint64) *builder {
+	rules := rts.Rules{Map: m, TickRate: p.settings.TickRate, Kinds: p.kinds}
+	b := &builder{
+		plan: p, seed: seed, m: m, finder: grid.NewFinder(m),
+		setup: &rts.Setup{Rules: rules, Duration: p.settings.Duration},
+		taken: maps.Clone(p.pinned), across: map[grid.Tile]grid.Tile{}, listed: map[area][]grid.Tile{},
+	}
+	b.mainland, _ = m.Mainland()
+	return b
+}
+
+func (b *builder) placeGroups() error {
+	for i, g := range b.groups {
+		dice, tiles := newDice(b.seed, forPlacement, i), g.tiles
+		if g.edge != nil {
+			tiles = b.onEdge(g, dice)
+		} else if tiles == nil {
+			tiles = b.scatter(g, dice)
+		}
+		if len(tiles) < g.count {
+			return errorAt(b.file, g.node.Line, "no room: with seed %d only %d of the group's %d units have a free tile", b.seed, len(tiles), g.count)
+		}
+		for _, tile := range tiles {
+			b.setup.Units[g.player] = append(b.setup.Units[g.player], rts.Placement{Kind: g.kind, Tile: tile})
+		}
+	}
+	return nil
+}
+
+// guess tries a few tiles of an area for one that is on the mainland and not to
+// be avoided. Mostly that spares a look at the whole area.
+func (b *builder) guess(a area, avoid map[grid.Tile]bool, dice dice) (grid.Tile, bool) {
+	const tries = 32
+	for range tries {
+		if tile := a.tile(dice.index(a.size())); !avoid[tile] && b.m.Connected(b.mainland, tile) {
+			return tile, true
+		}
+	}
+	return grid.Tile{}, false
+}
+
+// habitable lists an area's tiles on the mainland or, if there are none, its open tiles.
+func (b *builder) habitable(a area) []grid.Tile {
+	if tiles, known := b.listed[a]; known {
+		return tiles
+	}
+	var mainland, islands []grid.Tile
+	for i := range a.size() {
+		switch tile := a.tile(i); {
+		case !b.m.Open(tile):
+		case b.m.Connected(b.mainland, tile):
+			mainland = append(mainland, tile)
+		case mainland == nil:
+			islands = append(islands, tile)
+		}
+	}
+	if mainland == nil {
+		mainland = islands
+	}
+	b.listed[a] = mainland
+	return mainland
+}
+
+// scatter gathers each squad round a random free tile of the group's area. It
+// returns too few tiles if there is no room.
+func (b *builder) scatter(g *group, dice dice) []grid.Tile {
+	var tiles, candidates []grid.Tile
+	for len(tiles) < g.count {
+		centre, found := b.guess(g.area, b.taken, dice)
+		if !found && candidates == nil {
+			candidates = slices.Clone(b.habitable(g.area))
+		}
+		for !found && len(candidates) > 0 {
+			centre = remove(dice, &candidates)
+			found = !b.taken[centre]
+		}
+		if !found {
+			break
+		}
+		want := min(len(tiles)+g.squad, g.count)
+		if tiles = b.gather(tiles, centre, want); len(tiles) < want {
+			break
+		}
+	}
+	return tiles
+}
+
+// gather takes the free tiles nearest to centre until tiles is want long, or the region is full.
+func (b *builder) gather(tiles []grid.Tile, centre grid.Tile, want int) []grid.Tile {
+	for reach := want - len(tiles); ; reach *= 2 {
+		for i, tile := range b.finder.Formation(nil, centre, centre, reach) {
+			if i > 0 && tile == centre {
+				return tiles // the formation has begun to repeat
+			}
+			if !b.taken[tile] {
+				b.taken[tile] = true
+				if tiles = append(tiles, tile); len(tiles) == want {
+					return tiles
+				}
+			}
+		}
+	}
+}
+
+// A leg is a straight walk along a row or a column.
+type leg struct{ from, to grid.Tile }
+
+// onEdge gives each unit a random leg across the edge, in either direction.
+func (b *builder) onEdge(g *group, dice dice) []grid.Tile {
+	var tiles []grid.Tile
+	for legs := b.crossings(g.edge); len(tiles) < g.count && len(legs) > 0; {
+		if l := remove(dice, &legs); !b.taken[l.from] {
+			b.taken[l.from], b.across[l.from] = true, l.to
+			tiles = append(tiles, l.from)
+		}
+	}
+	return tiles
+}
+
+// crossings lists the open legs that cross the edge of a group's joint sight.
+func (b *builder) crossings(e *edge) []leg {
+	var watchers []rts.Unit
+	left, top, right, bottom := b.m.Width(), b.m.Height(), 0, 0
+	for _, at := range b.setup.Units[e.of.player][e.of.first:][:e.of.count] {
+		watchers = append(watchers, rts.Unit{Kind: at.Kind, Pos: rts.Centre(at.Tile)})
+		x, y := int(at.Tile.X), int(at.Tile.Y)
+		left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+	}
+	if watchers == nil {
+		return nil
+	}
+	var field sight.Field
+	field.Reset(&b.setup.Rules, watchers)
+	reach := int(b.kinds[e.of.kind].Sight/rts.TileSize) + e.leg
+	near := area{b.terrain.clamp(left-reach, top-reach), b.terrain.clamp(right+reach, bottom+reach)}
+
+	var legs []leg
+	for i := range near.size() {
+		from := near.tile(i)
+		for _, to := range [...]grid.Tile{{X: from.X + int16(e.leg), Y: from.Y}, {X: from.X, Y: from.Y + int16(e.leg)}} {
+			if l := (leg{from, to}); l.crosses(&field, e.leg) && l.open(b.m) {
+				legs = append(legs, l, leg{to, from})
+			}
+		}
+	}
+	return legs
+}
+
+// crosses reports whether the leg's first quarter is all on one side of the edge
+// and its last quarter all on the other. A unit then crosses even if a late or
+// early order turns it round a little short of the end.
+func (l leg) crosses(field *sight.Field, length int) bool {
+	from, to := rts.Centre(l.from), rts.Centre(l.to)
+	startsSeen := field.Sees(from)
+	for quarterTiles := range length + 1 {
+		inward := to.Sub(from).Scale(int64(quarterTiles), int64(4*length))
+		if field.Sees(to.Sub(inward)) == startsSeen || field.Sees(from.Add(inward)) != startsSeen {
+			return false
+		}
+	}
+	return true
+}
+
+func (l leg) open(m *grid.Map) bool {
+	line := area{l.from, l.to}
+	for i := range line.size() {
+		if !m.Open(line.tile(i)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,83 @@
+package scenarios
+
+import (
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"go.yaml.in/yaml/v3"
+)
+
+// A plan is a scenario with every formula worked out: all of a match that does
+// not depend on the seed.
+type plan struct {
+	file      string
+	settings  Settings
+	terrain   terrain
+	kinds     []rts.Kind
+	kindNodes []*yaml.Node // nil for the default type
+	groups    []*group
+	named     map[string]*group
+	units     [rts.Players]int
+	pinned    map[grid.Tile]bool // the tiles that the file gives to units
+	orders    []order
+}
+
+func (s *Scenario) readPlan(r *reader) *plan {
+	p := &plan{file: s.file, terrain: s.readTerrain(r), named: map[string]*group{}, pinned: map[grid.Tile]bool{}}
+	p.readKinds(r, s.top.get("types"))
+	for _, n := range r.filledList(r.need(s.top, "groups"), "groups") {
+		p.readGroup(r, n)
+	}
+	for _, n := range r.list(s.top.get("orders"), "orders") {
+		p.readOrder(r, n)
+	}
+	return p
+}
+
+func (p *plan) readKinds(r *reader, n *yaml.Node) {
+	standard := rts.Kind{Name: "unit", Speed: rts.DefaultSpeed, Sight: rts.DefaultSight}
+	for _, entry := range r.pairs(n, "the types") {
+		if len(p.kinds) == rts.MaxKinds {
+			r.fail(entry.key, "more than the limit of %d unit types", rts.MaxKinds)
+			return
+		}
+		s, kind := r.section(entry.value, "a unit type", "speed", "sight"), standard
+		kind.Name = entry.key.Value
+		if n := s.get("speed"); n != nil {
+			kind.Speed = r.length(n, "the speed, in tiles a second,", rts.MaxSpeed)
+		}
+		if n := s.get("sight"); n != nil {
+			kind.Sight = r.length(n, "the sight, in tiles,", rts.MaxSight)
+		}
+		p.kinds, p.kindNodes = append(p.kinds, kind), append(p.kindNodes, entry.key)
+	}
+	if len(p.kinds) == 0 {
+		p.kinds = []rts.Kind{standard}
+	}
+}
+
+// checkLimits makes the checks that other settings might pass, which therefore
+// must not fail a file for its defaults.
+func (p *plan) checkLimits(r *reader) {
+	for i, n := range p.kindNodes {
+		if err := p.kinds[i].Validate(p.settings.TickRate); err != nil {
+			r.fail(n, "%v", err)
+		}
+	}
+	units, room := 0, p.terrain.room()
+	for _, g := range p.groups {
+		if units += g.count; units > room {
+			r.fail(g.node, "no room: the scenario has %d units, and the map has %d open tiles", p.units[rts.Red]+p.units[rts.Blue], room)
+		}
+		if g.edge == nil && g.tiles == nil && g.squads() > g.area.size() {
+			r.fail(g.node, "no room: the group needs %d tiles, and its area has %d", g.squads(), g.area.size())
+		}
+	}
+	clicks := int64(0)
+	for i := range p.orders {
+		o := &p.orders[i]
+		if clicks += o.expectedClicks(p.settings.Duration); clicks > MaxClicks {
+			r.fail(o.node, "in %v the orders up to here come to %d clicks, more than the limit of %d", p.settings.Duration, clicks, MaxClicks)
+			return
+		}
+	}
+}

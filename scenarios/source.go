@@ -1,0 +1,139 @@
+package scenarios
+
+import (
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on files, in bytes.
+const (
+	MaxFileSize = 16 << 20
+	// MaxMapFileSize leaves room for the largest map with Windows line ends.
+	MaxMapFileSize = 17 << 20
+)
+
+// ErrUnknown is the error for a name that is neither built in nor a file.
+var ErrUnknown = errors.New("unknown scenario")
+
+// Source is all the text of a scenario. It survives a trip through JSON.
+type Source struct {
+	// Name is a built-in scenario's name, or a file's path as it was given.
+	Name string `json:"name"`
+	Text string `json:"text"`
+	// MapName and MapText are a Moving AI map: the one that Text names or, if
+	// MapReplaced, one that takes the place of Text's.
+	MapName     string `json:"map_name,omitempty"`
+	MapText     string `json:"map_text,omitempty"`
+	MapReplaced bool   `json:"map_replaced,omitempty"`
+}
+
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
+var builtinNames = []string{"pass-by", "narrow-diagonal", "rapid-in-out", "random", "battle"}
+
+// Builtin returns the built-in scenarios, simplest first.
+func Builtin() []Source {
+	var sources []Source
+	for _, name := range builtinNames {
+		text, err := builtinFiles.ReadFile("builtin/" + name + ".yaml")
+		if err != nil {
+			panic(err) // embedded at compile time
+		}
+		sources = append(sources, Source{Name: name, Text: plain(string(text))})
+	}
+	return sources
+}
+
+// Load returns the built-in scenario of that name, or else reads the file and
+// any map file that it names. A map's path counts from the scenario's folder.
+func Load(nameOrFile string) (Source, error) {
+	for _, source := range Builtin() {
+		if strings.EqualFold(source.Name, nameOrFile) {
+			return source, nil
+		}
+	}
+	text, err := readText(nameOrFile, MaxFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Source{}, fmt.Errorf("%w %q: there is no such file, and the built-in scenarios are %s",
+			ErrUnknown, nameOrFile, strings.Join(builtinNames, ", "))
+	}
+	if err != nil {
+		return Source{}, err
+	}
+	source := Source{Name: nameOrFile, Text: text}
+	r, top := open(source)
+	if file := r.mapSection(top).get("file"); file != nil {
+		source.MapName = filepath.FromSlash(r.text(file))
+		if !filepath.IsAbs(source.MapName) {
+			source.MapName = filepath.Join(filepath.Dir(nameOrFile), source.MapName)
+		}
+		if source.MapText, err = readText(source.MapName, MaxMapFileSize); err != nil {
+			r.fail(file, "%v", err)
+		}
+	}
+	if r.err != nil {
+		return Source{}, r.err
+	}
+	return source, nil
+}
+
+// WithMap returns the scenario on the Moving AI map in a file. It refuses a
+// scenario that names tiles of its own map. Parameters that only shaped that map
+// are gone from the result.
+func (s Source) WithMap(path string) (Source, error) {
+	text, err := readText(path, MaxMapFileSize)
+	if err != nil {
+		return Source{}, err
+	}
+	s.MapName, s.MapText, s.MapReplaced = path, text, true
+	if _, err := Parse(s); err != nil {
+		return Source{}, err
+	}
+	return s, nil
+}
+
+// Digest returns a short hash of the texts. File names, line ends and byte-order
+// marks do not count.
+func (s Source) Digest() string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%s\x00%s\x00%t", plain(s.Text), plain(s.MapText), s.MapReplaced)
+	return fmt.Sprintf("%.6x", hash.Sum(nil))
+}
+
+func readText(path string, limit int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
+	if err != nil {
+		return "", err
+	}
+	if len(text) > limit {
+		return "", tooLarge(path, limit)
+	}
+	return plain(string(text)), nil
+}
+
+func tooLarge(name string, limit int) error {
+	return fmt.Errorf("%s: the file is larger than the limit of %d MiB", name, limit>>20)
+}
+
+// plain removes a byte-order mark and makes every line end in a line feed.
+func plain(text string) string {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	return strings.ReplaceAll(text, "\r", "\n")
+}

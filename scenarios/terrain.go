@@ -1,0 +1,148 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"go.yaml.in/yaml/v3"
+)
+
+// terrain is a map, or the recipe for one.
+type terrain struct {
+	width, height int
+	fixed         *grid.Map
+	replaced      bool // fixed is not the scenario's own, so its coordinates mean nothing
+	blocked       int  // how many tiles to block at random, without a fixed map
+}
+
+func (r *reader) mapSection(top section) section {
+	s := r.section(r.need(top, "map"), "the map", "size", "blocked", "rows", "file")
+	r.needOne(s, "size", "rows", "file")
+	r.onlyWith(s, "size", "blocked")
+	return s
+}
+
+// fixedMap returns the map if it is drawn or in a file, and otherwise nil.
+func (r *reader) fixedMap(top section, source Source) (m *grid.Map) {
+	switch s := r.mapSection(top); {
+	case r.err != nil:
+	case s.get("file") != nil && source.MapName == "":
+		r.fail(s.get("file"), "the map file was not loaded with the scenario")
+	case s.get("file") != nil || source.MapReplaced:
+		m, r.err = grid.ParseMovingAI(source.MapName, []byte(source.MapText))
+	case s.get("rows") != nil:
+		m = r.drawnMap(s.get("rows"))
+	}
+	return m
+}
+
+func (r *reader) drawnMap(n *yaml.Node) *grid.Map {
+	var rows []string
+	var lines []int
+	line := n.Line
+	for row := range strings.Lines(n.Value) {
+		line++
+		if row = strings.TrimSpace(row); row != "" {
+			rows, lines = append(rows, row), append(lines, line)
+		}
+	}
+	if n.Style&yaml.LiteralStyle == 0 || len(rows) == 0 {
+		r.fail(n, `draw the map under "rows: |", one indented line for each row`)
+		return nil
+	}
+	m, err := grid.FromRows(len(rows[0]), rows)
+	if fault, ok := errors.AsType[*grid.RowError](err); ok {
+		r.err = errorAt(r.file, lines[fault.Row], "%s", fault.Cause)
+	} else if err != nil {
+		r.fail(n, "%v", err)
+	}
+	return m
+}
+
+func (s *Scenario) readTerrain(r *reader) terrain {
+	if m := s.fixedMap; m != nil {
+		return terrain{width: m.Width(), height: m.Height(), fixed: m, replaced: s.replaced}
+	}
+	const million = 1_000_000
+	section := r.mapSection(s.top)
+	width, height := r.two(section.get("size"), "[width, height]")
+	t := terrain{width: r.whole(width, "the map's width", 1, grid.MaxSide), height: r.whole(height, "the map's height", 1, grid.MaxSide)}
+	n, what := section.get("blocked"), "the blocked share"
+	percent := func(v int64) string { return fmt.Sprintf("%g%%", float64(v)*100/million) }
+	share := r.within(n, what, r.evaluate(n, what, 0), million, 0, million*9/10, percent)
+	t.blocked = int(share * int64(t.width*t.height) / million)
+	return t
+}
+
+// room is the most units that could stand on the map.
+func (t *terrain) room() int {
+	if t.fixed != nil {
+		return t.fixed.OpenTiles()
+	}
+	return t.width*t.height - t.blocked
+}
+
+// make blocks exactly t.blocked tiles, any as likely as another but those to keep open.
+func (t *terrain) make(keepOpen map[grid.Tile]bool, dice dice) (*grid.Map, error) {
+	if t.fixed != nil {
+		return t.fixed, nil
+	}
+	toBlock, toVisit := t.blocked, t.width*t.height-len(keepOpen)
+	return grid.New(t.width, t.height, func(tile grid.Tile) bool {
+		if toBlock == 0 || keepOpen[tile] {
+			return false
+		}
+		blocked := dice.index(toVisit) < toBlock
+		toVisit--
+		if blocked {
+			toBlock--
+		}
+		return blocked
+	})
+}
+
+// An area is a rectangle of tiles, its edges included.
+type area struct{ min, max grid.Tile }
+
+func (a area) width() int  { return int(a.max.X-a.min.X) + 1 }
+func (a area) height() int { return int(a.max.Y-a.min.Y) + 1 }
+func (a area) size() int   { return a.width() * a.height() }
+
+// tile returns the area's ith tile in reading order.
+func (a area) tile(i int) grid.Tile {
+	return grid.Tile{X: a.min.X + int16(i%a.width()), Y: a.min.Y + int16(i/a.width())}
+}
+
+func (t *terrain) whole() area { return area{max: t.clamp(t.width, t.height)} }
+
+// clamp returns the tile of the map nearest to x, y.
+func (t *terrain) clamp(x, y int) grid.Tile {
+	return grid.Tile{X: int16(max(0, min(x, t.width-1))), Y: int16(max(0, min(y, t.height-1)))}
+}
+
+// coordinates reads an [x, y] that is tied to the scenario's own map.
+func (t *terrain) coordinates(r *reader, n *yaml.Node, lowX, lowY int) grid.Tile {
+	x, y := r.two(n, "[x, y]")
+	if n != nil && t.replaced {
+		r.fail(n, "the scenario names tiles of its own map, so it cannot move to another; battle and random can")
+	}
+	return grid.Tile{X: int16(r.whole(x, "x", lowX, t.width-1)), Y: int16(r.whole(y, "y", lowY, t.height-1))}
+}
+
+func (t *terrain) readTile(r *reader, n *yaml.Node) grid.Tile { return t.coordinates(r, n, 0, 0) }
+
+func (t *terrain) readOffset(r *reader, n *yaml.Node) grid.Tile {
+	return t.coordinates(r, n, 1-t.width, 1-t.height)
+}
+
+// readArea reads two opposite corners. Left out, it is the whole map.
+func (t *terrain) readArea(r *reader, n *yaml.Node) area {
+	if n == nil {
+		return t.whole()
+	}
+	first, second := r.two(n, "two corners, [[x, y], [x, y]]")
+	a, b := t.readTile(r, first), t.readTile(r, second)
+	return area{grid.Tile{X: min(a.X, b.X), Y: min(a.Y, b.Y)}, grid.Tile{X: max(a.X, b.X), Y: max(a.Y, b.Y)}}
+}

@@ -65,13 +65,16 @@ type Case struct {
 type Run struct {
 	Case
 	// Protocol is the build's --name for a user's own programs.
-	Protocol string       `json:"protocol"`
-	Profile  string       `json:"profile"`
-	Link     link.Backend `json:"link"`
-	Repeat   int          `json:"repeat"`  // from 1
-	Attempt  int          `json:"attempt"` // from 1; above that, the rerun of an invalid run
-	Seed     uint64       `json:"seed"`
-	Valid    bool         `json:"valid"`
+	Protocol string `json:"protocol"`
+	// Privileges are what the protocol asked to know beyond what a player may.
+	Privileges []string `json:"privileges,omitempty"`
+
+	Profile string       `json:"profile"`
+	Link    link.Backend `json:"link"`
+	Repeat  int          `json:"repeat"`  // from 1
+	Attempt int          `json:"attempt"` // from 1; above that, the rerun of an invalid run
+	Seed    uint64       `json:"seed"`
+	Valid   bool         `json:"valid"`
 	// Reason says why the run is invalid.
 	Reason string `json:"reason,omitempty"`
 	// Seconds is the length of the match, without the drain. Rates are over it.
@@ -92,6 +95,12 @@ type Run struct {
 	Timing      *Timing     `json:"timing,omitempty"`
 	Achieved    *link.Stats `json:"achieved,omitempty"`
 }
+
+// The privileges of a protocol.
+const (
+	StableIDs = "stable-ids"
+	AllOrders = "all-orders"
+)
 
 // Traffic is the capture's frames. Down, Up and Setup add up to it exactly.
 type Traffic struct {

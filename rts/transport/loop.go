@@ -1,0 +1,68 @@
+// Package transport drives the ends of a protocol over TCP and UDP sockets.
+//
+// A [Loop] is a clock and a lock. Every call to an end that it drives is made
+// under that lock, and so must the game's own calls be, through [Loop.Do]. A
+// server listens on one port for each player:
+//
+//	loop := transport.NewLoop()
+//	conn, err := loop.Listen(address, protocol.Channels, transport.Options{})
+//	end := protocol.NewServer(config, port) // port sends through conn
+//	conn.Drive(end, func(now time.Duration) { end.Show(now, firstView) })
+//	loop.Do(func(now time.Duration) { end.Show(now, view) }) // on each tick
+//
+// A client does the same with [Loop.Dial]. The first to reach a port is its
+// player: there is no authentication, and no encryption.
+package transport
+
+import (
+	"sync"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+)
+
+// Loop drives the ends of one process, one call at a time.
+type Loop struct {
+	origin time.Time
+
+	mu    sync.Mutex
+	conns []*Conn
+	timer *time.Timer
+	armed time.Duration
+}
+
+// NewLoop returns a loop whose clock starts now.
+func NewLoop() *Loop {
+	l := &Loop{origin: time.Now(), armed: rts.Never}
+	l.timer = time.AfterFunc(rts.Never, func() {
+		l.Do(func(time.Duration) { l.armed = rts.Never })
+	})
+	return l
+}
+
+// Clock returns what the loop's clock reads at an instant.
+func (l *Loop) Clock(t time.Time) time.Duration { return t.Sub(l.origin) }
+
+// Do calls f under the lock, and then wakes the ends that are due.
+func (l *Loop) Do(f func(now time.Duration)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f(time.Since(l.origin))
+
+	now, next := time.Since(l.origin), rts.Never
+	for _, c := range l.conns {
+		if c.driven() && c.end.Deadline() <= now {
+			c.end.Wake(now)
+		}
+	}
+	// Waking one end can give another a deadline, so this is a second pass.
+	for _, c := range l.conns {
+		if c.driven() {
+			next = min(next, c.end.Deadline())
+		}
+	}
+	if next < l.armed {
+		l.armed = next
+		l.timer.Reset(next - now)
+	}
+}

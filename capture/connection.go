@@ -1,0 +1,78 @@
+package capture
+
+import "net/netip"
+
+// flowKey names both directions of a flow. It is plain memory without padding
+// or pointers, which a map hashes in one step.
+type flowKey struct {
+	addrs     [2][16]byte
+	ports     [2]uint16
+	transport Transport
+	traits    flowTraits
+}
+
+type flowTraits uint16
+
+const (
+	traitIPv4 flowTraits = 1 << iota
+	traitPorts
+	traitFragments
+	traitTunnel
+)
+
+// keyOf returns a flow's key, and which of its two sides src is.
+func keyOf(transport Transport, src, dst netip.AddrPort, traits flowTraits) (key flowKey, side int) {
+	if src.Compare(dst) > 0 {
+		src, dst, side = dst, src, 1
+	}
+	if src.Addr().Is4() {
+		traits |= traitIPv4
+	}
+	return flowKey{
+		addrs:     [2][16]byte{src.Addr().As16(), dst.Addr().As16()},
+		ports:     [2]uint16{src.Port(), dst.Port()},
+		transport: transport,
+		traits:    traits,
+	}, side
+}
+
+// connection is the state of a TCP connection's two senders.
+type connection [2]sender
+
+// sender is one direction of a TCP connection. A position counts the stream's
+// bytes from the one after the initial sequence number, and does not wrap.
+type sender struct {
+	known    bool
+	initial  uint32   // the SYN's sequence number, or one before the first seen
+	controls TCPFlags // which of SYN and FIN it has sent
+	furthest int64
+	sent     spanSet
+}
+
+// supersededBy reports whether p opens a new connection between the same ports.
+func (c *connection) supersededBy(p *Packet, side int) bool {
+	return p.Flags&(SYN|ACK) == SYN && c[side].known && c[side].initial != p.Seq
+}
+
+// locate returns the position of the first payload byte of a segment.
+func (c *connection) locate(p *Packet, side int) int64 {
+	s, peer := &c[side], &c[1-side]
+	seq := p.Seq
+	if p.Flags&SYN != 0 {
+		if seq++; s.initial != p.Seq { // a second answer to one SYN starts over
+			*s = sender{}
+		}
+	}
+	if !s.known {
+		s.known, s.initial = true, seq-1
+	}
+	if !peer.known && p.Flags&ACK != 0 {
+		peer.known, peer.initial = true, p.Ack-1
+	}
+	// Of the positions with this sequence number, take the nearest.
+	position := s.furthest + int64(int32(seq-s.initial-1-uint32(s.furthest)))
+	if p.PayloadLength > 0 {
+		s.furthest = max(s.furthest, position)
+	}
+	return position
+}

@@ -1,0 +1,271 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
+)
+
+// vethPair is a silent pair of interfaces, "near" and "far", in a namespace
+// that the test's thread has entered and that ends with it.
+type vethPair struct {
+	handle  *netlink.Handle
+	socket  int
+	indexes [2]int
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func newVethPair(tb testing.TB) *vethPair {
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		testenv.Missing(tb, "cannot make a network namespace: "+err.Error())
+	}
+	if err := os.WriteFile("/proc/sys/net/ipv6/conf/default/disable_ipv6", []byte("1"), 0); !errors.Is(err, os.ErrNotExist) {
+		must(tb, err)
+	}
+	handle, err := netlink.NewHandle(unix.NETLINK_ROUTE)
+	must(tb, err)
+	attrs := netlink.NewLinkAttrs()
+	attrs.Name = "near"
+	veth := netlink.NewVeth(attrs)
+	veth.PeerName = "far"
+	must(tb, handle.LinkAdd(veth))
+	v := &vethPair{handle: handle}
+	for i, name := range []string{"near", "far"} {
+		link, err := handle.LinkByName(name)
+		must(tb, err)
+		must(tb, handle.LinkSetUp(link))
+		v.indexes[i] = link.Attrs().Index
+	}
+	for _, index := range v.indexes {
+		for tries := 0; ; tries++ {
+			link, err := handle.LinkByIndex(index)
+			must(tb, err)
+			if link.Attrs().Flags&net.FlagRunning != 0 || tries == 5000 {
+				break
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}
+	v.socket, err = unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
+	must(tb, err)
+	tb.Cleanup(func() { handle.Close(); unix.Close(v.socket) })
+	return v
+}
+
+// numberedFrame is an Ethernet frame of an experimental type.
+func numberedFrame(number, length int) []byte {
+	data := bytes.Repeat([]byte{byte(number)}, length)
+	binary.BigEndian.PutUint16(data[12:], 0x88b5)
+	binary.BigEndian.PutUint32(data[14:], uint32(number))
+	return data
+}
+
+// send sends even numbers from near and odd ones from far.
+func (v *vethPair) send(number, length int) error {
+	return unix.Sendto(v.socket, numberedFrame(number, length), 0, &unix.SockaddrLinklayer{Ifindex: v.indexes[number%2]})
+}
+
+func (v *vethPair) counters() (Totals, error) {
+	link, err := v.handle.LinkByIndex(v.indexes[0])
+	if err != nil {
+		return Totals{}, err
+	}
+	s := link.Attrs().Statistics
+	return Totals{s.TxPackets + s.RxPackets, s.TxBytes + s.RxBytes}, nil
+}
+
+func TestLiveHoldsEveryFrameWithTheKernelsTime(t *testing.T) {
+	// The larger count goes round the ring several times.
+	for _, count := range []int{0, 1, 250, 3000} {
+		t.Run(fmt.Sprint(count), func(t *testing.T) {
+			v := newVethPair(t)
+			file := &gatedWriter{}
+			live, err := Start(LiveOptions{Interface: "near"}, file)
+			must(t, err)
+			length := func(i int) int { return 1514 - i*37%1490 }
+			began, sent := time.Now(), 0
+			for i := range count {
+				must(t, v.send(i, length(i)))
+				sent += length(i)
+				for wait := 0; sent-int(file.written.Load()) > DefaultBufferBytes/2 && wait < 10000; wait++ {
+					time.Sleep(time.Millisecond)
+				}
+			}
+			totals, err := live.Stop(v.counters)
+			must(t, err)
+			ended := time.Now()
+			if want := (Totals{uint64(count), uint64(sent)}); totals != want {
+				t.Fatalf("totals %+v, want %+v", totals, want)
+			}
+			reader, err := NewReader(&file.contents)
+			must(t, err)
+			seen := map[int]bool{}
+			for range count {
+				p, err := reader.Next()
+				must(t, err)
+				number := int(binary.BigEndian.Uint32(p.Data[14:]))
+				if seen[number] || !bytes.Equal(p.Data, numberedFrame(number, length(number))) {
+					t.Fatalf("frame %d is repeated or changed", number)
+				}
+				seen[number] = true
+				if p.Time.Before(began) || p.Time.After(ended) {
+					t.Fatalf("frame %d at %v, outside %v to %v", number, p.Time, began, ended)
+				}
+			}
+			if _, err := reader.Next(); !errors.Is(err, io.EOF) {
+				t.Fatalf("after the last frame: %v", err)
+			}
+		})
+	}
+}
+
+// gatedWriter blocks while its gate is locked, and fails if it has an error.
+type gatedWriter struct {
+	gate     sync.Mutex
+	contents bytes.Buffer
+	written  atomic.Int64
+	err      error
+}
+
+func (w *gatedWriter) Write(p []byte) (int, error) {
+	w.gate.Lock()
+	defer w.gate.Unlock()
+	if w.err != nil {
+		return 0, w.err
+	}
+	w.written.Add(int64(len(p)))
+	return w.contents.Write(p)
+}
+
+func TestLiveWithAStalledWriter(t *testing.T) {
+	for _, test := range []struct {
+		name           string
+		frames, buffer int
+		want           error
+	}{
+		{"a burst fits the default", 200, 0, nil},
+		{"an overflow is reported", 1000, 0, ErrIncomplete},
+		{"a larger buffer holds it", 1000, 4 << 20, nil},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			v := newVethPair(t)
+			file := &gatedWriter{}
+			live, err := Start(LiveOptions{Interface: "near", BufferBytes: test.buffer}, file)
+			must(t, err)
+			file.gate.Lock()
+			for i := range test.frames {
+				must(t, v.send(i, 1514))
+			}
+			file.gate.Unlock()
+			if _, err := live.Stop(v.counters); !errors.Is(err, test.want) {
+				t.Fatalf("got %v, want %v", err, test.want)
+			}
+		})
+	}
+}
+
+func TestLiveStopsConsistentlyWhileFramesArrive(t *testing.T) {
+	v := newVethPair(t)
+	var file bytes.Buffer
+	live, err := Start(LiveOptions{Interface: "near", BufferBytes: 8 << 20}, &file)
+	must(t, err)
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		for i := 0; i < 20000 && v.send(i, 60+i%100) == nil; i++ {
+		}
+	})
+	time.Sleep(5 * time.Millisecond)
+	var last Totals
+	totals, err := live.Stop(func() (_ Totals, err error) {
+		last, err = v.counters()
+		return last, err
+	})
+	sender.Wait()
+	must(t, err)
+	var inFile Totals
+	must(t, Annotate(io.Discard, &file, Notes{}, func(p *Packet) string {
+		number := int(binary.BigEndian.Uint32(p.Data[14:]))
+		if !bytes.Equal(p.Data, numberedFrame(number, 60+number%100)) {
+			t.Errorf("frame %d is changed", number)
+		}
+		inFile = Totals{inFile.Packets + 1, inFile.Bytes + uint64(p.Length)}
+		return ""
+	}))
+	if totals != last || inFile != last {
+		t.Fatalf("returned %+v, file holds %+v, interface counted %+v", totals, inFile, last)
+	}
+}
+
+func TestLiveReportsAFrameSentBeforeItStarted(t *testing.T) {
+	t.Parallel()
+	v := newVethPair(t)
+	must(t, v.send(0, 60))
+	live, err := Start(LiveOptions{Interface: "near"}, io.Discard)
+	must(t, err)
+	if _, err := live.Stop(v.counters); !errors.Is(err, ErrIncomplete) {
+		t.Fatalf("got %v, want ErrIncomplete", err)
+	}
+	must(t, live.Close())
+}
+
+func TestLiveReturnsAWriteErrorAsItIs(t *testing.T) {
+	v := newVethPair(t)
+	live, err := Start(LiveOptions{Interface: "near"}, &gatedWriter{err: unix.ENOSPC})
+	must(t, err)
+	for i := range 1000 {
+		must(t, v.send(i, 1514))
+	}
+	if _, err := live.Stop(v.counters); !errors.Is(err, unix.ENOSPC) || errors.Is(err, ErrIncomplete) {
+		t.Fatalf("got %v, want only ENOSPC", err)
+	}
+}
+
+func TestStartNeedsAnInterfaceThatIsUp(t *testing.T) {
+	newVethPair(t)
+	for name, want := range map[string]error{"absent": unix.ENODEV, "lo": unix.ENETDOWN} {
+		if _, err := Start(LiveOptions{Interface: name}, io.Discard); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		}
+	}
+}
+
+func BenchmarkStartStop(b *testing.B) {
+	v := newVethPair(b)
+	var starting time.Duration
+	for b.Loop() {
+		before, err := v.counters()
+		must(b, err)
+		began := time.Now()
+		live, err := Start(LiveOptions{Interface: "near"}, io.Discard)
+		must(b, err)
+		starting += time.Since(began)
+		must(b, v.send(0, 60))
+		_, err = live.Stop(func() (Totals, error) {
+			now, err := v.counters()
+			return Totals{now.Packets - before.Packets, now.Bytes - before.Bytes}, err
+		})
+		must(b, err)
+	}
+	b.ReportMetric(float64(starting.Nanoseconds())/float64(b.N), "start-ns/op")
+}

@@ -1,0 +1,150 @@
+// Package score works out a run's figures from its capture and logs, after the
+// match, so that it cannot disturb it.
+package score
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/match"
+	"github.com/rtsmeasure/rtsmeasure/rts/sim"
+)
+
+// Played is what a match left behind.
+type Played struct {
+	Protocol rts.Protocol
+	Setup    *rts.Setup
+	Host     match.HostLog
+	// Late is how late each slot began. It is nil in virtual time.
+	Late []time.Duration
+	// End is the end of the drain, after tick 0.
+	End  time.Duration
+	Logs [rts.Players]io.Reader
+}
+
+// Views rebuilds the server's world and both clients, and compares what each
+// client would draw with what it is entitled to in the middle of every tick. If
+// film is not nil, it is given the frames of a replay.
+func Views(played Played, film *Film) (*results.View, error) {
+	rules := &played.Setup.Rules
+	finder := grid.NewFinder(rules.Map)
+	world := sim.New(rules, finder, played.Setup.Units)
+	var tally tally
+	var seats [rts.Players]*seat
+	for p := range rts.Players {
+		seats[p] = newSeat(world, p, played.Protocol.Needs.StableIDs)
+		var err error
+		cfg := rts.Config{Rules: rules, Player: p, Finder: finder}
+		if seats[p].replay, err = match.NewReplay(played.Protocol, cfg, played.Logs[p], seats[p]); err != nil {
+			return nil, fmt.Errorf("%s: %w", p, err)
+		}
+	}
+
+	interval := rules.Time(1)
+	for n, slot := range played.Host.Slots {
+		due := rules.Time(rts.Tick(n + 1))
+		// A stalled world has come to the end of its last tick, and waits there.
+		sinceTick := interval
+		if !slot.Stalled {
+			sinceTick = interval / 2
+			began := due
+			if played.Late != nil {
+				began += played.Late[n]
+			}
+			if err := step(world, seats, slot, began); err != nil {
+				return nil, err
+			}
+		}
+		at := due + interval/2
+		for _, s := range seats {
+			if err := s.replay.Until(at); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.player, err)
+			}
+			s.compare(rules, at, sinceTick, &tally)
+		}
+		if film != nil {
+			film.sample(n, at, sinceTick, world, seats)
+		}
+	}
+
+	for _, s := range seats {
+		if err := s.replay.Until(rts.Never); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.player, err)
+		}
+		s.sightings.close(played.End, &tally)
+		s.orders.close(&tally)
+	}
+	view := tally.view()
+	view.ExactAtEnd = exactAtEnd(seats)
+	return view, nil
+}
+
+func step(world *sim.World, seats [rts.Players]*seat, slot match.Slot, began time.Duration) error {
+	for p, orders := range slot.Orders {
+		for _, order := range orders {
+			if err := world.Submit(rts.Player(p), order); err != nil {
+				return fmt.Errorf("the server's log does not fit the scenario: %w", err)
+			}
+			seats[p].orders.applied = append(seats[p].orders.applied, rts.Click{At: began, Order: order})
+		}
+	}
+	world.Step()
+	for _, s := range seats {
+		s.look(began)
+	}
+	return nil
+}
+
+func exactAtEnd(seats [rts.Players]*seat) *bool {
+	exact := true
+	for _, s := range seats {
+		client, ok := s.replay.Client.(rts.Exact)
+		if !ok {
+			return nil
+		}
+		client.ViewAt(s.entitled.Tick, &s.drawn)
+		exact = exact && slices.Equal(s.drawn.Own, s.entitled.Own) && slices.Equal(s.drawn.Enemies, s.entitled.Enemies)
+	}
+	return &exact
+}
+
+// tally adds up both players. Its counts are of unit-ticks.
+type tally struct {
+	entitled, drawn, matched int
+	errorTiles               float64
+	reveals, orders          []time.Duration
+	unrevealed, unapplied    int
+}
+
+func (t *tally) view() *results.View {
+	v := &results.View{
+		Missing:   float64(t.entitled-t.matched) / float64(max(t.entitled, 1)),
+		Ghost:     float64(t.drawn-t.matched) / float64(max(t.drawn, 1)),
+		Sightings: len(t.reveals),
+		Orders:    len(t.orders),
+		Unapplied: t.unapplied,
+	}
+	if t.matched > 0 {
+		v.ErrorMean = new(t.errorTiles / float64(t.matched))
+	}
+	if len(t.reveals) > 0 {
+		v.RevealP50, v.RevealP99 = new(PercentileMS(t.reveals, 50)), new(PercentileMS(t.reveals, 99))
+		v.Unrevealed = new(float64(t.unrevealed) / float64(len(t.reveals)))
+	}
+	if len(t.orders) > 0 {
+		v.OrderP50, v.OrderP99 = new(PercentileMS(t.orders, 50)), new(PercentileMS(t.orders, 99))
+	}
+	return v
+}
+
+// PercentileMS returns a percentile of some times by nearest rank, in
+// milliseconds. There is at least one time.
+func PercentileMS(times []time.Duration, percent int) float64 {
+	sorted := slices.Sorted(slices.Values(times))
+	return float64(sorted[(len(sorted)*percent+99)/100-1]) / float64(time.Millisecond)
+}

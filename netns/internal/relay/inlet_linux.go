@@ -1,0 +1,182 @@
+package relay
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+// maxHeld bounds the memory of one direction of a testbed, at 400 MB of full
+// frames, since a link without a rate has no limit of its own.
+const maxHeld = 1 << 18
+
+type testbed struct {
+	inlets   []*inlet
+	down, up direction
+}
+
+// direction adds up one direction of all a testbed's links.
+type direction struct {
+	meter link.Meter
+	held  int
+	// missed counts frames that never reached a queue.
+	missed uint64
+}
+
+func (d *direction) totals() link.Totals {
+	t := d.meter.Totals()
+	t.Offered += d.missed
+	t.Dropped += d.missed
+	return t
+}
+
+type inlet struct {
+	next      time.Duration // when the first frame is due
+	socket    int
+	direction *direction
+	paths     []path
+}
+
+type path struct {
+	destination [6]byte
+	outlet      int
+	queue       *link.Queue
+	// recycle is false where duplicates may share a buffer.
+	recycle bool
+}
+
+func newTestbed(config Config, sockets []int) *testbed {
+	bed := &testbed{}
+	for i, spec := range config.Inlets {
+		in := &inlet{next: never, socket: sockets[i], direction: &bed.down}
+		if spec.Up {
+			in.direction = &bed.up
+		}
+		for _, p := range spec.Paths {
+			m, up := config.Profile.ForClient(p.Client)
+			stream := 2 * p.Client
+			if spec.Up {
+				m, stream = up, stream+1
+			}
+			in.paths = append(in.paths, path{p.Destination, p.Outlet, link.NewQueue(m, config.Seed, stream), m.Duplicate == 0})
+		}
+		bed.inlets = append(bed.inlets, in)
+	}
+	return bed
+}
+
+// receive queues one batch of frames, and reports whether more may be waiting.
+func (in *inlet) receive(b *batch) (more bool) {
+	count := b.receive(in.socket)
+	for i := range count {
+		frame, arrived, whole := b.received(i)
+		p := in.pathOf(frame)
+		if p == nil {
+			continue // The kernel forwards it.
+		}
+		if !whole || in.direction.held >= maxHeld {
+			in.direction.missed++
+			continue
+		}
+		kept := keep(frame)
+		fate := p.queue.Offer(arrived, kept)
+		in.direction.meter.Offered(fate)
+		in.direction.held += fate.Held
+		if fate.Held == 0 {
+			release(kept)
+		} else {
+			due, _ := p.queue.Next()
+			in.next = min(in.next, due)
+		}
+	}
+	return count == batchSize
+}
+
+func (in *inlet) pathOf(frame []byte) *path {
+	for i := range in.paths {
+		if in.paths[i].destination == [6]byte(frame) {
+			return &in.paths[i]
+		}
+	}
+	return nil
+}
+
+// send delivers up to a batch of due frames on each path.
+func (in *inlet) send(b *batch, due time.Duration) {
+	in.next = never
+	for i := range in.paths {
+		p := &in.paths[i]
+		packets := b.packets[:0]
+		for len(packets) < batchSize {
+			packet, ok := p.queue.Take(due)
+			if !ok {
+				break
+			}
+			packets = append(packets, packet)
+		}
+		in.deliver(b, p, packets)
+		if next, ok := p.queue.Next(); ok {
+			in.next = min(in.next, next)
+		}
+	}
+}
+
+func (in *inlet) deliver(b *batch, p *path, packets []link.Packet) {
+	in.direction.held -= len(packets)
+	for rest := packets; len(rest) > 0; {
+		sent := b.send(in.socket, p.outlet, rest)
+		// The clock is read afterwards, so lateness is never understated.
+		at := now()
+		for _, packet := range rest[:sent] {
+			in.direction.meter.Delivered(packet, at)
+		}
+		// A batch stops at the first frame that fails.
+		if rest = rest[sent:]; len(rest) > 0 {
+			in.direction.meter.Failed()
+			rest = rest[1:]
+		}
+	}
+	if p.recycle {
+		for _, packet := range packets {
+			release(packet.Frame)
+		}
+	}
+}
+
+// countOverruns adds the frames that found the socket's buffer full.
+func (in *inlet) countOverruns() error {
+	stats, err := unix.GetsockoptTpacketStats(in.socket, unix.SOL_PACKET, unix.PACKET_STATISTICS)
+	if err != nil {
+		return os.NewSyscallError("getsockopt", err)
+	}
+	in.direction.missed += uint64(stats.Drops)
+	return nil
+}
+
+// Frames are kept in pooled buffers of two sizes, so that steady traffic gives
+// the garbage collector no reason to pause the loop.
+const smallFrame = 256
+
+var (
+	smallFrames = sync.Pool{New: func() any { return new([smallFrame]byte) }}
+	largeFrames = sync.Pool{New: func() any { return new([largeFrame]byte) }}
+)
+
+func keep(frame []byte) []byte {
+	if len(frame) <= smallFrame {
+		return append(smallFrames.Get().(*[smallFrame]byte)[:0], frame...)
+	}
+	return append(largeFrames.Get().(*[largeFrame]byte)[:0], frame...)
+}
+
+func release(frame []byte) {
+	if len(frame) <= smallFrame {
+		smallFrames.Put((*[smallFrame]byte)(frame[:smallFrame]))
+	} else {
+		largeFrames.Put((*[largeFrame]byte)(frame[:largeFrame]))
+	}
+}

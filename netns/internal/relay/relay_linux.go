@@ -1,0 +1,197 @@
+package relay
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rtsmeasure/rtsmeasure/netns/internal/reexec"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+// Config describes one testbed's relayed links.
+type Config struct {
+	Profile link.Profile
+	Seed    uint64
+	Inlets  []Inlet
+}
+
+// Inlet is an interface on which frames arrive.
+type Inlet struct {
+	// Socket comes from Listen.
+	Socket int `json:"-"`
+	// Up tells whether the frames come from a client.
+	Up    bool
+	Paths []Path
+}
+
+// Path is one direction of one client's link.
+type Path struct {
+	Client int
+	// Destination is the MAC address of the frames that take this path.
+	Destination [6]byte
+	// Outlet is the index of the interface by which they leave.
+	Outlet int
+}
+
+// Relay is a handle on one testbed's links in the relay process.
+type Relay struct {
+	mu      sync.Mutex
+	session *os.File
+	replies *json.Decoder
+}
+
+// A session is a Config and then requests, in JSON. Each gets a reply.
+type (
+	request struct{ Stop bool }
+	reply   struct {
+		Stats link.Stats
+		Error string
+	}
+)
+
+// replyTimeout turns a stuck relay process into an error.
+const replyTimeout = 30 * time.Second
+
+// Start begins relaying. The sockets stay the caller's, to close after Stop:
+// the last close of a packet socket blocks for milliseconds, which the relay
+// process cannot spare.
+func Start(config Config) (*Relay, error) {
+	ours, theirs, err := reexec.SocketPair(unix.SOCK_STREAM | unix.SOCK_NONBLOCK)
+	if err != nil {
+		return nil, err
+	}
+	fds := []int{int(theirs.Fd())}
+	for _, inlet := range config.Inlets {
+		fds = append(fds, inlet.Socket)
+	}
+	err = process.send(fds)
+	theirs.Close()
+	r := &Relay{session: ours, replies: json.NewDecoder(ours)}
+	if err == nil {
+		_, err = r.ask(config)
+	}
+	if err != nil {
+		ours.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Stats returns what the relay has done with every frame that has reached it.
+func (r *Relay) Stats() (link.Stats, error) { return r.ask(request{}) }
+
+// Stop ends the relay and discards what it holds.
+func (r *Relay) Stop() {
+	_, _ = r.ask(request{Stop: true}) // A relay process that has gone has stopped too.
+	r.session.Close()
+}
+
+func (r *Relay) ask(message any) (link.Stats, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var answer reply
+	err := r.session.SetDeadline(time.Now().Add(replyTimeout))
+	if err == nil {
+		err = json.NewEncoder(r.session).Encode(message)
+	}
+	if err == nil {
+		err = r.replies.Decode(&answer)
+	}
+	if err != nil {
+		return link.Stats{}, fmt.Errorf("the user-space link's process has ended or is stuck: %w", err)
+	}
+	if answer.Error != "" {
+		return link.Stats{}, fmt.Errorf("user-space link: %s", answer.Error)
+	}
+	return answer.Stats, nil
+}
+
+// child is the relay process, as its parent sees it.
+type child struct {
+	mu      sync.Mutex
+	control *os.File
+}
+
+var process child
+
+// send hands over a session's descriptors, and starts the process if there is
+// none or it has died.
+func (c *child) send(fds []int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	send := func() error {
+		return unix.Sendmsg(int(c.control.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
+	}
+	if c.control != nil {
+		if send() == nil {
+			return nil
+		}
+		// The socket is not closed: if the process lives, it has other relays.
+		if !c.gone() {
+			return os.NewSyscallError("sendmsg", send())
+		}
+		c.control.Close()
+	}
+	var err error
+	if c.control, err = spawn(); err != nil {
+		return fmt.Errorf("start the user-space link's process: %w", err)
+	}
+	return os.NewSyscallError("sendmsg", send())
+}
+
+func (c *child) gone() bool {
+	fds := []unix.PollFd{{Fd: int32(c.control.Fd())}}
+	_, _ = unix.Poll(fds, 0)
+	return fds[0].Revents&unix.POLLHUP != 0
+}
+
+func spawn() (control *os.File, err error) {
+	ours, theirs, err := reexec.SocketPair(unix.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	cmd := reexec.Command([]string{os.Args[0], "(user-space link)"}, roleVariable, "1")
+	// One processor for the loop, and one so that requests do not wait for it.
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=2")
+	cmd.Stderr = os.Stderr
+	cmd.ExtraFiles = []*os.File{theirs}
+	// A session of its own keeps the terminal's Ctrl-C away, and is a separate
+	// share of the processor where the kernel groups tasks by session.
+	cmd.SysProcAttr = &unix.SysProcAttr{Setsid: true}
+
+	started := make(chan error)
+	go func() {
+		// The child inherits this thread's priority, and the thread ends here.
+		runtime.LockOSThread()
+		hurry()
+		started <- cmd.Start()
+	}()
+	if err := <-started; err != nil {
+		ours.Close()
+		return nil, err
+	}
+	go cmd.Wait() //nolint:errcheck // Each session reports the process's end.
+	return ours, nil
+}
+
+// hurry asks that the calling thread run soon after it wakes. A short slice
+// needs Linux 6.12 and a low nice value needs root; going without either shows
+// in the measured delay error. Real-time priority is avoided because it would
+// starve the kernel's own packet work.
+func hurry() {
+	attr, err := unix.SchedGetAttr(0, 0)
+	if err != nil {
+		return
+	}
+	attr.Runtime = uint64(100 * time.Microsecond)
+	_ = unix.SchedSetAttr(0, attr, 0)
+	attr.Nice = -20
+	_ = unix.SchedSetAttr(0, attr, 0)
+}

@@ -1,0 +1,205 @@
+package netns
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rtsmeasure/rtsmeasure/netns/internal/relay"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+const (
+	serverNumber      = 1
+	firstClientNumber = 11
+	// firstPortIndex is clear of the indexes that the kernel gives peers.
+	firstPortIndex = 1000
+)
+
+// network is what stands behind a testbed's hosts.
+//
+// The wire namespace is a router, and the MAC address that a host sends to
+// decides a frame's way. The kernel routes a frame that is addressed to the
+// wire's own port, through netem if that is in use. It ignores one that is
+// addressed to the far host, which the user-space link then picks up.
+type network struct {
+	namespaces []*namespace
+	ports      int
+	down, up   direction
+	relay      *relay.Relay
+	sockets    []int
+}
+
+// New builds a testbed and returns when it carries packets. It is safe to call
+// from several goroutines.
+func New(config Config) (*Testbed, error) {
+	if config.Clients < 1 || config.Clients > link.MaxClients {
+		return nil, fmt.Errorf("a testbed has from 1 to %d clients, not %d", link.MaxClients, config.Clients)
+	}
+	if err := config.Profile.ValidateFor(config.Clients); err != nil {
+		return nil, fmt.Errorf("profile %s: %w", config.Profile.Name, err)
+	}
+	config.Congestion = cmp.Or(config.Congestion, DefaultCongestion)
+	backend, err := ChooseBackend(config.Backend, config.Profile)
+	if err != nil {
+		return nil, err
+	}
+	tb := &Testbed{backend: backend}
+	if err := tb.build(config); err != nil {
+		tb.Close()
+		return nil, err
+	}
+	return tb, nil
+}
+
+// Close takes the testbed down and discards the packets in flight. The kernel
+// frees a host once the caller's processes and sockets in it have gone too.
+func (tb *Testbed) Close() error {
+	if tb.relay != nil {
+		tb.relay.Stop()
+	}
+	// Closing a packet socket waits out an RCU grace period, which they can share.
+	var closing sync.WaitGroup
+	for _, socket := range tb.sockets {
+		closing.Go(func() { unix.Close(socket) })
+	}
+	closing.Wait()
+	for _, ns := range tb.namespaces {
+		ns.close()
+	}
+	tb.relay, tb.sockets, tb.namespaces = nil, nil, nil
+	return nil
+}
+
+func (n *network) addNamespace(setup func() error) (*namespace, error) {
+	ns, err := newNamespace(setup)
+	if err == nil {
+		n.namespaces = append(n.namespaces, ns)
+	}
+	return ns, err
+}
+
+func (n *network) addRouter() (*namespace, error) {
+	return n.addNamespace(func() error { return sysctl("ipv4/ip_forward", "1") })
+}
+
+// newPort names a router's port, which connect then creates.
+func (n *network) newPort(router *namespace) port {
+	n.ports++
+	return port{
+		ns: router, name: fmt.Sprint("port", n.ports), index: firstPortIndex + n.ports,
+		mac: [6]byte{2, 0, 0, 0, byte(n.ports >> 8), byte(n.ports)},
+	}
+}
+
+func (tb *Testbed) build(config Config) error {
+	wire, err := tb.addRouter()
+	if err != nil {
+		return err
+	}
+	serverPort := tb.newPort(wire)
+	if tb.server, err = tb.addHost(serverNumber, &serverPort); err != nil {
+		return err
+	}
+	if err := serverPort.route(tb.server.Addr, tb.server.port.mac, ""); err != nil {
+		return err
+	}
+	tb.down.sources, tb.up.sinks = []port{tb.server.port}, []port{tb.server.port}
+	tb.up.transit = []port{serverPort}
+
+	relayed := relay.Config{Profile: config.Profile, Seed: config.Seed}
+	var downPaths []relay.Path
+	for i := range config.Clients {
+		down, up := config.Profile.ForClient(i)
+		var client *Host
+		var clientPort port // the one that faces the client
+		if tb.backend == link.Netem && (!down.IsZero() || !up.IsZero()) {
+			client, clientPort, err = tb.addNetemClient(wire, i, down, up)
+		} else {
+			client, clientPort, err = tb.addClient(wire, i)
+		}
+		if err != nil {
+			return err
+		}
+
+		downVia, upVia := serverPort.mac, clientPort.mac
+		if tb.backend == link.Userspace && !down.IsZero() {
+			downVia = client.port.mac
+			downPaths = append(downPaths, relay.Path{Client: i, Destination: downVia, Outlet: clientPort.index})
+		}
+		if tb.backend == link.Userspace && !up.IsZero() {
+			upVia = tb.server.port.mac
+			if err := tb.addInlet(&relayed, clientPort, true, relay.Path{Client: i, Destination: upVia, Outlet: serverPort.index}); err != nil {
+				return err
+			}
+		}
+		if err := tb.server.port.route(client.Addr, downVia, config.Congestion); err != nil {
+			return err
+		}
+		if err := client.port.route(tb.server.Addr, upVia, config.Congestion); err != nil {
+			return err
+		}
+	}
+	if len(downPaths) > 0 {
+		if err := tb.addInlet(&relayed, serverPort, false, downPaths...); err != nil {
+			return err
+		}
+	}
+	if len(relayed.Inlets) > 0 {
+		tb.relay, err = relay.Start(relayed)
+	}
+	return err
+}
+
+// addClient connects client i to a new port of a router.
+func (tb *Testbed) addClient(router *namespace, i int) (*Host, port, error) {
+	facing := tb.newPort(router)
+	client, err := tb.addHost(firstClientNumber+byte(i), &facing)
+	if err != nil {
+		return nil, facing, err
+	}
+	tb.clients = append(tb.clients, client)
+	tb.down.sinks = append(tb.down.sinks, client.port)
+	tb.down.transit = append(tb.down.transit, facing)
+	tb.up.sources = append(tb.up.sources, client.port)
+	return client, facing, facing.route(client.Addr, client.port.mac, "")
+}
+
+// addNetemClient puts client i behind a router of its own. netem acts on what
+// leaves a port, and all clients' packets leave the wire by the same one.
+func (tb *Testbed) addNetemClient(wire *namespace, i int, down, up link.Impairment) (*Host, port, error) {
+	router, err := tb.addRouter()
+	if err != nil {
+		return nil, port{}, err
+	}
+	toRouter, toWire := tb.newPort(wire), tb.newPort(router)
+	if err := connect(&toRouter, &toWire); err != nil {
+		return nil, port{}, err
+	}
+	client, facing, err := tb.addClient(router, i)
+	if err != nil {
+		return nil, port{}, err
+	}
+	tb.down.transit = append(tb.down.transit, toRouter)
+	tb.up.transit = append(tb.up.transit, toWire)
+	return client, facing, errors.Join(
+		toRouter.route(client.Addr, toWire.mac, ""),
+		toWire.route(tb.server.Addr, toRouter.mac, ""),
+		tb.down.addNetem(facing, down),
+		tb.up.addNetem(toWire, up),
+	)
+}
+
+func (n *network) addInlet(config *relay.Config, from port, up bool, paths ...relay.Path) error {
+	return from.ns.do(func() error {
+		socket, err := relay.Listen(from.index)
+		if err == nil {
+			n.sockets = append(n.sockets, socket)
+			config.Inlets = append(config.Inlets, relay.Inlet{Socket: socket, Up: up, Paths: paths})
+		}
+		return err
+	})
+}

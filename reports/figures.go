@@ -1,0 +1,82 @@
+package reports
+
+import (
+	"math"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+)
+
+// A figure reads one number from a run, or NaN if the run does not have it.
+type figure func(*results.Run) float64
+
+func optional[T int | uint64 | float64](value *T) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return float64(*value)
+}
+
+// within reads a figure from a part of a run that may be absent.
+func within[Part any, T int | uint64 | float64](part *Part, read func(*Part) *T) float64 {
+	if part == nil {
+		return math.NaN()
+	}
+	return optional(read(part))
+}
+
+func traffic(read func(*results.Traffic) *uint64) figure {
+	return func(r *results.Run) float64 { return within(r.Traffic, read) }
+}
+
+func view[T int | float64](read func(*results.View) *T) figure {
+	return func(r *results.Run) float64 { return within(r.View, read) }
+}
+
+func thesis[T int | uint64](read func(*results.Thesis) *T) figure {
+	return func(r *results.Run) float64 { return within(r.Thesis, read) }
+}
+
+func timing[T int | float64](read func(*results.Timing) *T) figure {
+	return func(r *results.Run) float64 { return within(r.Timing, read) }
+}
+
+func kbits(bytes figure) figure {
+	return func(r *results.Run) float64 {
+		if r.Seconds <= 0 {
+			return math.NaN()
+		}
+		return bytes(r) * 8 / 1000 / r.Seconds
+	}
+}
+
+func bothBytes(r *results.Run) float64 { return downBytes(r) + upBytes(r) }
+
+var (
+	downBytes   = traffic(func(t *results.Traffic) *uint64 { return &t.Down.Bytes })
+	upBytes     = traffic(func(t *results.Traffic) *uint64 { return &t.Up.Bytes })
+	setupBytes  = traffic(func(t *results.Traffic) *uint64 { return &t.Setup.Bytes })
+	downPackets = traffic(func(t *results.Traffic) *uint64 { return &t.Down.Packets })
+	upPackets   = traffic(func(t *results.Traffic) *uint64 { return &t.Up.Packets })
+
+	positionError = view(func(v *results.View) *float64 { return v.ErrorMean })
+	missing       = view(func(v *results.View) *float64 { return &v.Missing })
+	ghost         = view(func(v *results.View) *float64 { return &v.Ghost })
+	revealP50     = view(func(v *results.View) *float64 { return v.RevealP50 })
+	revealP99     = view(func(v *results.View) *float64 { return v.RevealP99 })
+	unrevealed    = view(func(v *results.View) *float64 { return v.Unrevealed })
+	orderP50      = view(func(v *results.View) *float64 { return v.OrderP50 })
+
+	thesisBytes          = thesis(func(t *results.Thesis) *uint64 { return &t.BytesWithoutLoops })
+	thesisBytesWithLoops = thesis(func(t *results.Thesis) *uint64 { return &t.Bytes })
+	removalLoops         = thesis(func(t *results.Thesis) *int { return t.RemovalLoops })
+
+	stalls = timing(func(t *results.Timing) *int { return &t.Stalls })
+)
+
+// overflowed counts the packets that a full queue dropped, both ways.
+func overflowed(r *results.Run) float64 {
+	if r.Achieved == nil {
+		return math.NaN()
+	}
+	return optional(r.Achieved.Down.Overflowed) + optional(r.Achieved.Up.Overflowed)
+}

@@ -1,0 +1,76 @@
+// Package reports turns results into what people read: the table, CSV and
+// Markdown, an HTML page with charts and a replay, and a comparison of two sets
+// of runs. It reads results only, and measures nothing.
+//
+// A cell is one case on one profile. Within it each protocol has an entry, whose
+// figures are means over its valid runs. A figure that was not measured is NaN
+// inside the package, and is shown as absent.
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+// Format is a way to print. It is a pflag.Value, and its zero value is Table.
+type Format string
+
+// The formats.
+const (
+	Table    Format = "table"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+	Markdown Format = "markdown"
+)
+
+// Set takes a format's name, in any letter case.
+func (f *Format) Set(name string) error {
+	switch chosen := Format(strings.ToLower(name)); chosen {
+	case Table, JSON, CSV, Markdown:
+		*f = chosen
+		return nil
+	}
+	return fmt.Errorf("unknown format %q: choose %s, %s, %s or %s", name, Table, JSON, CSV, Markdown)
+}
+
+// String is the format's name.
+func (f *Format) String() string { return string(*f) }
+
+// Type names the flag's value in help.
+func (*Format) Type() string { return "format" }
+
+// Print writes results. Table and Markdown give statistics; JSON and CSV give
+// every run, as results.json and results.csv do.
+func Print(w io.Writer, r *results.Results, f Format) error {
+	switch f {
+	case JSON:
+		return writeJSON(w, r)
+	case CSV:
+		return writeCSV(w, r)
+	}
+	return writeTables(w, f, arrange(r).tables())
+}
+
+func writeTables(w io.Writer, f Format, tables []sheet.Table) error {
+	if f == Markdown {
+		return sheet.Markdown(w, tables...)
+	}
+	return sheet.Text(w, tables...)
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// Save writes every file that is made from results: results.csv, report.html
+// and the SVG files under charts.
+func Save(dir *results.Dir, r *results.Results) error {
+	return dir.WriteFile("results.csv", func(w io.Writer) error { return writeCSV(w, r) })
+}

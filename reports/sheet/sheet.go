@@ -1,0 +1,189 @@
+// Package sheet writes tables and numbers for people: as aligned text, Markdown,
+// HTML or CSV. Whatever a cell holds stays text in each of them.
+package sheet
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+)
+
+// Table is a grid of text. One without columns is only its title and notes.
+type Table struct {
+	Title   string
+	Columns []Column
+	Rows    [][]string
+	// Notes are sentences that go under the grid.
+	Notes []string
+}
+
+// Column is a heading, with a unit or a qualifier on a second line.
+type Column struct {
+	Name, Unit string
+	// Left is for words. Numbers are aligned on the right.
+	Left bool
+}
+
+// lineWidth is where notes are wrapped in text.
+const lineWidth = 118
+
+// Text writes tables for a terminal, with a blank line between them.
+func Text(w io.Writer, tables ...Table) error { return write(w, tables, Table.text) }
+
+// Markdown writes tables as GitHub's Markdown.
+func Markdown(w io.Writer, tables ...Table) error { return write(w, tables, Table.markdown) }
+
+func write(w io.Writer, tables []Table, render func(Table) string) error {
+	parts := make([]string, len(tables))
+	for i, t := range tables {
+		parts[i] = strings.TrimRight(render(t), "\n") + "\n"
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	return err
+}
+
+// Printable replaces the characters that would move a terminal's cursor, turn
+// the direction of writing or be illegal in XML.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == 0xFFFE, r == 0xFFFF:
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+func (t Table) text() string {
+	var b strings.Builder
+	line := func(s string) {
+		for l := range strings.SplitSeq(s, "\n") {
+			b.WriteString(strings.TrimRight(l, " ") + "\n")
+		}
+	}
+	if t.Title != "" {
+		line(Printable(t.Title))
+	}
+	if len(t.Columns) > 0 {
+		line(t.grid())
+	}
+	for _, note := range t.Notes {
+		line(text.WrapSoft(Printable(note), lineWidth))
+	}
+	return b.String()
+}
+
+func (t Table) grid() string {
+	grid := table.NewWriter()
+	grid.SetStyle(table.Style{
+		Box:     table.BoxStyle{MiddleHorizontal: "─", MiddleSeparator: "  ", MiddleVertical: "  "},
+		Options: table.Options{SeparateColumns: true, SeparateHeader: true},
+	})
+	var header table.Row
+	var configs []table.ColumnConfig
+	for i, c := range t.Columns {
+		header = append(header, strings.TrimSuffix(Printable(c.Name)+"\n"+Printable(c.Unit), "\n"))
+		align := text.AlignRight
+		if c.Left {
+			align = text.AlignLeft
+		}
+		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align})
+	}
+	grid.AppendHeader(header)
+	grid.SetColumnConfigs(configs)
+	for _, cells := range t.Rows {
+		row := make(table.Row, len(cells))
+		for i, cell := range cells {
+			row[i] = Printable(cell)
+		}
+		grid.AppendRow(row)
+	}
+	return grid.Render()
+}
+
+func (t Table) markdown() string {
+	var b strings.Builder
+	if t.Title != "" {
+		fmt.Fprintf(&b, "### %s\n\n", markdownText(t.Title))
+	}
+	if len(t.Columns) > 0 {
+		rule := "|"
+		for _, c := range t.Columns {
+			fmt.Fprintf(&b, "| %s ", markdownText(strings.TrimSpace(c.Name+" "+c.Unit)))
+			if c.Left {
+				rule += ":--|"
+			} else {
+				rule += "--:|"
+			}
+		}
+		fmt.Fprintf(&b, "|\n%s\n", rule)
+		for _, row := range t.Rows {
+			for _, cell := range row {
+				fmt.Fprintf(&b, "| %s ", markdownText(cell))
+			}
+			b.WriteString("|\n")
+		}
+		b.WriteString("\n")
+	}
+	for _, note := range t.Notes {
+		fmt.Fprintf(&b, "%s\n\n", markdownText(note))
+	}
+	return b.String()
+}
+
+func markdownText(s string) string {
+	var b strings.Builder
+	for _, r := range Printable(s) {
+		switch {
+		case strings.ContainsRune("<>&", r):
+			b.WriteString(html.EscapeString(string(r)))
+		case strings.ContainsRune("\\`*_[]|~#$@", r):
+			b.WriteString(`\` + string(r))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// HTML returns the table as markup that suits the style of package page.
+func (t Table) HTML() template.HTML {
+	var b strings.Builder
+	escape := func(s string) string { return html.EscapeString(Printable(s)) }
+	class := func(column int) string {
+		if t.Columns[column].Left {
+			return ` class="words"`
+		}
+		return ""
+	}
+	if t.Title != "" {
+		fmt.Fprintf(&b, "<h3>%s</h3>\n", escape(t.Title))
+	}
+	if len(t.Columns) > 0 {
+		b.WriteString(`<div class="scroll"><table><thead><tr>`)
+		for i, c := range t.Columns {
+			fmt.Fprintf(&b, "<th%s>%s<small>%s</small></th>", class(i), escape(c.Name), escape(c.Unit))
+		}
+		b.WriteString("</tr></thead><tbody>\n")
+		for _, row := range t.Rows {
+			b.WriteString("<tr>")
+			for i, cell := range row {
+				fmt.Fprintf(&b, "<td%s>%s</td>", class(i), escape(cell))
+			}
+			b.WriteString("</tr>\n")
+		}
+		b.WriteString("</tbody></table></div>\n")
+	}
+	for _, note := range t.Notes {
+		fmt.Fprintf(&b, "<p class=\"note\">%s</p>\n", escape(note))
+	}
+	return template.HTML(b.String())
+}

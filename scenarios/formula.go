@@ -162,7 +162,7 @@ func (r *reader) within(n *yaml.Node, what string, value *big.Rat, scale, low, h
 	scaled.Div(scaled, value.Denom())
 	if !scaled.IsInt64() || scaled.Int64() < low || scaled.Int64() > high {
 		found := n.Value
-		if scaled.IsInt64() && strings.ContainsAny(found, "*/+_abcdefgijklopqrtvwxyz") {
+		if scaled.IsInt64() && (paramName.MatchString(found) || len(formulaToken.FindAllString(strings.TrimPrefix(found, "-"), 2)) > 1) {
 			found += " = " + show(scaled.Int64())
 		}
 		r.fail(n, "%s is %s; it must be from %s to %s", what, found, show(low), show(high))
@@ -174,7 +174,8 @@ func (r *reader) within(n *yaml.Node, what string, value *big.Rat, scale, low, h
 // whole reads a whole number. Only a product or a quotient is rounded, down.
 func (r *reader) whole(n *yaml.Node, what string, low, high int) int {
 	value := r.evaluate(n, what, 0)
-	if value != nil && !value.IsInt() && !strings.ContainsAny(n.Value, "*/") {
+	// To some people 1.000 is a thousand.
+	if value != nil && (!value.IsInt() || strings.HasSuffix(n.Value, ".000")) && !strings.ContainsAny(n.Value, "*/") {
 		r.fail(n, "%s is %s; it must be a whole number", what, n.Value)
 	}
 	return int(r.within(n, what, value, 1, int64(low), int64(high), func(v int64) string { return fmt.Sprint(v) }))

@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"slices"
+
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"go.yaml.in/yaml/v3"
@@ -55,6 +57,20 @@ func (p *plan) readKinds(r *reader, n *yaml.Node) {
 	}
 }
 
+// room is the most units that the map could take. Those that may start anywhere
+// start on the mainland.
+func (p *plan) room() int {
+	t := &p.terrain
+	if t.fixed == nil {
+		return t.width*t.height - t.blocked
+	}
+	if slices.ContainsFunc(p.groups, func(g *group) bool { return g.tiles != nil || g.edge != nil || g.area != t.whole() }) {
+		return t.fixed.OpenTiles()
+	}
+	_, size := t.fixed.Mainland()
+	return size
+}
+
 // checkLimits makes the checks that other settings might pass, which therefore
 // must not fail a file for its defaults.
 func (p *plan) checkLimits(r *reader) {
@@ -63,10 +79,10 @@ func (p *plan) checkLimits(r *reader) {
 			r.fail(n, "%v", err)
 		}
 	}
-	units, room := 0, p.terrain.room()
+	units, room := 0, p.room()
 	for _, g := range p.groups {
 		if units += g.count; units > room {
-			r.fail(g.node, "no room: the scenario has %d units, and the map has %d open tiles", p.units[rts.Red]+p.units[rts.Blue], room)
+			r.fail(g.node, "no room: the scenario has %d units, and the map has tiles for %d", p.units[rts.Red]+p.units[rts.Blue], room)
 		}
 		if g.edge == nil && g.tiles == nil && g.squads() > g.area.size() {
 			r.fail(g.node, "no room: the group needs %d tiles, and its area has %d", g.squads(), g.area.size())

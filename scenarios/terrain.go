@@ -76,14 +76,6 @@ func (s *Scenario) readTerrain(r *reader) terrain {
 	return t
 }
 
-// room is the most units that could stand on the map.
-func (t *terrain) room() int {
-	if t.fixed != nil {
-		return t.fixed.OpenTiles()
-	}
-	return t.width*t.height - t.blocked
-}
-
 // make blocks exactly t.blocked tiles, any as likely as another but those to keep open.
 func (t *terrain) make(keepOpen map[grid.Tile]bool, dice dice) (*grid.Map, error) {
 	if t.fixed != nil {

@@ -36,6 +36,14 @@ type box struct{ left, top, right, bottom int64 }
 
 func boxOf(t Tile) box { return box{int64(t.X), int64(t.Y), int64(t.X), int64(t.Y)} }
 
+func (b box) with(t Tile) box {
+	x, y := int64(t.X), int64(t.Y)
+	return box{min(b.left, x), min(b.top, y), max(b.right, x), max(b.bottom, y)}
+}
+
+func (b box) side() int64  { return max(b.right-b.left, b.bottom-b.top) + 1 }
+func (b box) centre() Tile { return Tile{int16((b.left + b.right) / 2), int16((b.top + b.bottom) / 2)} }
+
 // octile returns the length of the shortest path from t into b on an empty map.
 func (c *costs) octile(t Tile, b *box) int64 {
 	dx := max(b.left-int64(t.X), int64(t.X)-b.right, 0)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func drawn(t testing.TB, picture string) *Map {
@@ -171,15 +172,87 @@ func TestFormation(t *testing.T) {
 }
 
 func TestSteadyUseAllocatesNothing(t *testing.T) {
-	m := scattered(t, rand.New(rand.NewPCG(4, 4)), 128, 128, 10, 1)
+	r := rand.New(rand.NewPCG(4, 4))
+	m := scattered(t, r, 64, 64, 15, 1)
 	mainland, _ := m.Mainland()
 	f := NewFinder(m)
 	var from, to []Tile
-	if n := testing.AllocsPerRun(5, func() {
-		from = f.Formation(from[:0], mainland, Tile{10, 20}, 25)
-		to = f.Formation(to[:0], mainland, Tile{110, 200}, 25)
+	order := func() {
+		from = f.Formation(from[:0], mainland, anyTile(r, m), 25)
+		to = f.Formation(to[:0], mainland, anyTile(r, m), 25)
 		f.Paths(from, to, func(int, []Tile) {})
-	}); n != 0 {
+	}
+	for range 500 {
+		order()
+	}
+	if n := testing.AllocsPerRun(500, order); n != 0 {
 		t.Errorf("%v allocations an order", n)
+	}
+}
+
+func TestMemoIsBoundedAndFaithful(t *testing.T) {
+	var m memo
+	endsOf := func(i int) ends { return ends{Tile{int16(i), 0}, Tile{0, int16(i)}} }
+	pathOf := func(i int) []Tile { return slices.Repeat([]Tile{{int16(i), 1}}, 1+i%5) }
+	const total = 3*memoPaths + 10
+	for i := range total {
+		m.add(endsOf(i), pathOf(i))
+	}
+	for i := range total {
+		got := m.find(endsOf(i))
+		if i >= total-memoPaths && !slices.Equal(got, pathOf(i)) || i < total-2*memoPaths && got != nil {
+			t.Fatalf("path %d of %d is %v", i, total, got)
+		}
+	}
+}
+
+// A corridor that winds over the whole map is the longest path that costs must hold.
+func TestLongestPath(t *testing.T) {
+	const side = 1023
+	m, err := New(side, side, func(t Tile) bool { return t.Y%2 == 1 && t.X != (side-1)*(1-t.Y/2%2) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if path := pathsOf(NewFinder(m), []Tile{{0, 0}}, []Tile{{0, side - 1}})[0]; len(path) != m.OpenTiles()-1 {
+		t.Errorf("%d steps through %d tiles", len(path), m.OpenTiles())
+	}
+	for _, open := range []int64{1, 512 * 512, MaxSide * MaxSide} {
+		if c := costsFor(int(open)); c.diagonal*(open+1) > math.MaxUint32 || 2*c.diagonal>>c.bucketShift+2 > ringSize {
+			t.Errorf("with %d open tiles, costs %+v overflow a distance or the queue", open, c)
+		}
+	}
+}
+
+// BenchmarkOrder finds the paths of one order: 25 units to a random place on a
+// 512 x 512 map with a tenth blocked.
+func BenchmarkOrder(b *testing.B) {
+	for _, way := range []string{"together", "singly", "scattered"} {
+		b.Run(way, func(b *testing.B) {
+			r := rand.New(rand.NewPCG(5, 5))
+			m := scattered(b, r, 512, 512, 10, 1)
+			mainland, _ := m.Mainland()
+			f, ignore := NewFinder(m), func(int, []Tile) {}
+			var from, to []Tile
+			var times []time.Duration
+			for b.Loop() {
+				from = f.Formation(from[:0], mainland, anyTile(r, m), 25)
+				for i := 0; i < len(from) && way == "scattered"; i++ {
+					from[i] = m.Nearest(mainland, anyTile(r, m))
+				}
+				start := time.Now()
+				to = f.Formation(to[:0], mainland, anyTile(r, m), len(from))
+				if way == "singly" {
+					for i := range from {
+						f.Paths(from[i:i+1], to[i:i+1], ignore)
+					}
+				} else {
+					f.Paths(from, to, ignore)
+				}
+				times = append(times, time.Since(start))
+			}
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)*9/10]), "p90-ns")
+			b.ReportMetric(float64(times[len(times)*99/100]), "p99-ns")
+		})
 	}
 }

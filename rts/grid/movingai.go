@@ -66,7 +66,8 @@ func ParseMovingAI(name string, data []byte) (*Map, error) {
 	fail := func(format string, args ...any) (*Map, error) {
 		return nil, fmt.Errorf("%s:%d: %s", name, max(number, 1), fmt.Sprintf(format, args...))
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	for line := range strings.Lines(lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff"))) {
 		number++
 		switch line = strings.TrimSpace(line); {
 		case line == "":
@@ -89,7 +90,7 @@ func ParseMovingAI(name string, data []byte) (*Map, error) {
 		return fail(`not a Moving AI map: the file ends before the line "map"`)
 	}
 	if len(rows) < height {
-		return fail("the map ends after %d rows, but its height is %d", len(rows), height)
+		return fail("the map ends after %d of its %d rows", len(rows), height)
 	}
 	m, err := FromRows(width, rows)
 	if fault, ok := errors.AsType[*RowError](err); ok {

@@ -17,7 +17,12 @@ type search struct {
 	nearness []uint32
 	dirty    []byte // 1 for each chunk of nearness to be wiped before the next search
 	queue    queue
-	target   box
+	// The estimate of the way left is the octile distance to target. With a guide
+	// it is at least the guide's distance less the guide's distance to the goal,
+	// by the triangle inequality.
+	target      box
+	guide       *search
+	guideAtGoal int64
 }
 
 const chunkShift = 5
@@ -45,8 +50,9 @@ var onward = func() (table [9][256]uint8) {
 	return table
 }()
 
-// start forgets the last search and begins one whose origin has the given estimate.
-func (s *search) start(origin Tile, estimate int64) {
+// start forgets the last search and begins another.
+func (s *search) start(origin Tile, target box, guide *search, guideAtGoal int64) {
+	s.target, s.guide, s.guideAtGoal = target, guide, guideAtGoal
 	if s.nearness == nil {
 		s.dirty = make([]byte, len(s.m.moves)>>chunkShift+1)
 		s.nearness = make([]uint32, len(s.dirty)<<chunkShift)
@@ -62,14 +68,28 @@ func (s *search) start(origin Tile, estimate int64) {
 	}
 	i := s.m.index(origin)
 	s.nearness[i], s.dirty[i>>chunkShift] = math.MaxUint32, 1
-	s.queue.reset(estimate >> s.m.costs.bucketShift)
+	s.queue.reset(s.estimate(origin) >> s.m.costs.bucketShift)
 	s.queue.push(s.queue.bucket, origin, math.MaxUint32, noDirection)
 }
 
 // aim begins a search from origin toward target.
-func (s *search) aim(origin Tile, target box) {
-	s.target = target
-	s.start(origin, s.m.costs.octile(origin, &target))
+func (s *search) aim(origin Tile, target box) { s.start(origin, target, nil, 0) }
+
+// follow begins a search from origin to goal with the help of guide, a search
+// whose target holds origin. The nearer goal is to a shortest path from origin to
+// the guide's own origin, the fewer tiles are expanded.
+func (s *search) follow(origin, goal Tile, guide *search) {
+	guide.reach(origin)
+	guide.reach(goal)
+	s.start(origin, boxOf(goal), guide, guide.distance(goal))
+}
+
+func (s *search) estimate(t Tile) int64 {
+	estimate := s.m.costs.octile(t, &s.target)
+	if s.guide != nil {
+		return max(estimate, s.guide.distance(t)-s.guideAtGoal)
+	}
+	return estimate
 }
 
 // distance returns the best length yet found from the origin to t.
@@ -81,14 +101,18 @@ func (s *search) settled() int64 { return s.queue.bucket << s.m.costs.bucketShif
 // reach goes on until t, which must be reachable, and every tile on a shortest
 // path to it have their exact distances.
 func (s *search) reach(t Tile) {
-	estimate := s.m.costs.octile(t, &s.target)
-	for s.nearness[s.m.index(t)] == 0 || s.distance(t)+estimate >= s.settled() {
+	for s.nearness[s.m.index(t)] == 0 || s.distance(t)+s.estimate(t) >= s.settled() {
 		s.expandBucket()
 	}
 }
 
 func (s *search) expandBucket() {
 	m, q := s.m, &s.queue
+	// The guide keeps far enough ahead to be exact on every tile that this bucket
+	// can push: its estimate for a tile is no more than this search's distance.
+	for s.guide != nil && s.guide.settled() <= s.settled()+s.guideAtGoal+2*m.costs.diagonal+1<<m.costs.bucketShift {
+		s.guide.expandBucket()
+	}
 	for q.waiting() {
 		e := q.pop()
 		i := m.index(e.tile)
@@ -101,7 +125,12 @@ func (s *search) expandBucket() {
 			if nearness > s.nearness[next] {
 				s.nearness[next], s.dirty[next>>chunkShift] = nearness, 1
 				t := e.tile.step(d)
-				q.push((int64(^nearness)+m.costs.octile(t, &s.target))>>m.costs.bucketShift, t, nearness, d)
+				// This is s.estimate, which the compiler does not inline.
+				estimate := m.costs.octile(t, &s.target)
+				if s.guide != nil {
+					estimate = max(estimate, int64(^s.guide.nearness[next])-s.guideAtGoal)
+				}
+				q.push((int64(^nearness)+estimate)>>m.costs.bucketShift, t, nearness, d)
 			}
 		}
 	}

@@ -118,3 +118,6 @@ func exitStatus(status syscall.WaitStatus) int {
 func explainRefusal(cause error) error {
 	return fmt.Errorf("cannot create namespaces (%w): %s", cause, advice(os.DirFS("/"), os.Geteuid() == 0))
 }
+
+// Isolated reports whether this is the second process of [Isolate].
+func Isolated() bool { return isolated }

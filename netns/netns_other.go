@@ -42,3 +42,6 @@ func (*Host) Start(*exec.Cmd) error { return errNeedsLinux }
 
 // Counters needs Linux.
 func (*Host) Counters() (Counters, error) { return Counters{}, errNeedsLinux }
+
+// Isolated is false without Linux.
+func Isolated() bool { return false }

@@ -42,7 +42,7 @@ func (a *Accountant) Account(p *Packet) Split {
 	if !p.HasTCPHeader {
 		return splitFrame(p, nil, 0)
 	}
-	key, side := keyOf(TCP, p.Src, p.Dst, 0)
+	key, side := p.flow()
 	c := a.connections[key]
 	if c == nil || c.supersededBy(p, side) {
 		if a.connections == nil {

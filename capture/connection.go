@@ -8,17 +8,29 @@ type flowKey struct {
 	addrs     [2][16]byte
 	ports     [2]uint16
 	transport Transport
+	part      Part
 	traits    flowTraits
 }
 
-type flowTraits uint16
+type flowTraits uint8
 
 const (
 	traitIPv4 flowTraits = 1 << iota
 	traitPorts
-	traitFragments
-	traitTunnel
+	traitInUDPTunnel
 )
+
+// flow returns the key of the innermost flow, and the side that sent the packet.
+func (d *Decoded) flow() (key flowKey, side int) {
+	var traits flowTraits
+	if d.HasPorts {
+		traits = traitPorts
+	}
+	if d.TunnelSrc.IsValid() {
+		traits |= traitInUDPTunnel
+	}
+	return keyOf(d.Transport, d.Src, d.Dst, traits)
+}
 
 // keyOf returns a flow's key, and which of its two sides src is.
 func keyOf(transport Transport, src, dst netip.AddrPort, traits flowTraits) (key flowKey, side int) {

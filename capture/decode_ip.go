@@ -14,10 +14,6 @@ const (
 	tcpHeaderBytes  = 20
 	udpHeaderBytes  = 8
 	icmpHeaderBytes = 8
-
-	portGTP    = 2152
-	portVXLAN  = 4789
-	portGeneve = 6081
 )
 
 // ip decodes an IP packet of either version. If there is none, it leaves the
@@ -39,7 +35,7 @@ func (d *decoder) enter(src, dst netip.Addr, length int) {
 		if out.Transport == UDP && !out.TunnelSrc.IsValid() {
 			out.TunnelSrc, out.TunnelDst = out.Src, out.Dst
 		}
-		*out = Decoded{TunnelSrc: out.TunnelSrc, TunnelDst: out.TunnelDst}
+		*out = Decoded{TunnelSrc: out.TunnelSrc, TunnelDst: out.TunnelDst, tunnelled: true}
 	}
 	out.Src, out.Dst, out.ipLength = netip.AddrPortFrom(src, 0), netip.AddrPortFrom(dst, 0), length
 }
@@ -49,7 +45,7 @@ func (d *decoder) ipv4(e extent) {
 	if length == 0 { // left for the network card to fill in, under offload
 		length = e.wire
 	}
-	if size < ipv4HeaderBytes || length < size {
+	if size < ipv4HeaderBytes || length < size || !d.plausible(length, e) {
 		return
 	}
 	e = e.limit(length)
@@ -87,8 +83,12 @@ func sourceRouteEnd(options, dst []byte) []byte {
 }
 
 func (d *decoder) ipv6(e extent) {
-	if length := int(e.uint16(4)); length != 0 { // 0 is a jumbogram, or offload
-		e = e.limit(ipv6HeaderBytes + length)
+	length := ipv6HeaderBytes + int(e.uint16(4))
+	if !d.plausible(length, e) {
+		return
+	}
+	if length > ipv6HeaderBytes { // 0 is a jumbogram, or offload
+		e = e.limit(length)
 	}
 	d.enter(netip.AddrFrom16([16]byte(e.data[8:])), netip.AddrFrom16([16]byte(e.data[24:])), e.wire)
 	d.transport(layers.IPProtocol(e.data[6]), e.skip(ipv6HeaderBytes))
@@ -194,6 +194,9 @@ func (d *decoder) tcp(e extent) {
 		out := d.out
 		out.HasTCPHeader, out.Seq, out.Ack, out.Flags = true, e.uint32(4), e.uint32(8), TCPFlags(e.data[13])
 	}
+	if !d.out.HasTCPHeader || !e.has(size) {
+		d.out.part = BadHeaders
+	}
 	d.payload(e.skip(size))
 }
 
@@ -203,51 +206,12 @@ func (d *decoder) udp(e extent) {
 	}
 	body := e.skip(udpHeaderBytes)
 	d.payload(body)
-	if !e.has(4) {
-		return
+	if e.has(4) {
+		d.ports(e)
 	}
-	d.ports(e)
-	if !body.has(8) {
-		return
+	if !e.has(udpHeaderBytes) || e.uint16(4) < udpHeaderBytes && (e.uint16(4) != 0 || d.out.Src.Addr().Is4()) {
+		d.out.part = BadHeaders // a length of 0 is for IPv6 jumbograms
+	} else if body.has(8) && !d.udpTunnel(e.uint16(2), body) {
+		d.udpTunnel(e.uint16(0), body)
 	}
-	switch e.uint16(2) {
-	case portVXLAN:
-		d.etherType(layers.EthernetTypeTransparentEthernetBridging, body.skip(8))
-	case portGeneve:
-		d.etherType(layers.EthernetType(body.uint16(2)), body.skip(8+int(body.data[0]&0x3f)*4))
-	case portGTP:
-		d.gtp(body)
-	}
-}
-
-func (d *decoder) gre(e extent) {
-	if !e.has(4) {
-		return
-	}
-	const checksum, key, sequence, acknowledgement = 0x8000, 0x2000, 0x1000, 0x0080
-	size := 4
-	for _, field := range [...]uint16{checksum, key, sequence, acknowledgement} {
-		if e.uint16(0)&field != 0 {
-			size += 4
-		}
-	}
-	d.etherType(layers.EthernetType(e.uint16(2)), e.skip(size))
-}
-
-// gtp decodes the user data of a mobile network's tunnel, GTP version 1.
-func (d *decoder) gtp(e extent) {
-	const userData, anyOptional, hasExtension = 0xff, 0x07, 0x04
-	flags := e.data[0]
-	if flags>>5 != 1 || e.data[1] != userData {
-		return
-	}
-	size := 8
-	if flags&anyOptional != 0 {
-		size = 12
-	}
-	// Each header ends with the next one's type, and starts with its own length.
-	for flags&hasExtension != 0 && e.has(size+1) && e.data[size-1] != 0 && e.data[size] != 0 {
-		size += int(e.data[size]) * 4
-	}
-	d.ip(e.skip(size))
 }

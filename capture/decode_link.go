@@ -66,7 +66,11 @@ func (d *decoder) link(link layers.LinkType, e extent) {
 	case layers.LinkTypeRaw, layers.LinkTypeIPv4, layers.LinkTypeIPv6, linkRawBSD, linkRawOpenBSD:
 		d.ip(e)
 	case layers.LinkTypePPP, layers.LinkTypePPP_HDLC:
-		d.ppp(e)
+		if ciscoHDLC := e.has(1) && e.data[0]&0x7f == 0x0f; ciscoHDLC {
+			d.typed(e, 2, 4)
+		} else {
+			d.ppp(e)
+		}
 	case layers.LinkTypePPPEthernet:
 		d.ppp(e.skip(6))
 	case layers.LinkTypeIEEE802_11:

@@ -68,6 +68,7 @@ func (d *decoder) fragment(protocol layers.IPProtocol, e extent, at piece) {
 	out := d.out
 	key := datagramKey{out.Src.Addr(), out.Dst.Addr(), at.id, protocol}
 	g := d.datagrams.open(key, d.seconds)
+	inTunnel := out.TunnelSrc.IsValid()
 	out.Fragment = true
 	if at.offset == 0 {
 		d.transport(protocol, e)
@@ -75,27 +76,38 @@ func (d *decoder) fragment(protocol layers.IPProtocol, e extent, at piece) {
 		g.first.Payload = nil
 	} else {
 		out.Transport = Transport(protocol)
-		if first := &g.first; g.hasFirst {
-			out.Transport, out.Src, out.Dst, out.HasPorts = first.Transport, first.Src, first.Dst, first.HasPorts
-			out.TunnelSrc, out.TunnelDst = first.TunnelSrc, first.TunnelDst
+		if g.hasFirst {
+			length := out.ipLength
+			*out = g.first
+			out.HasTCPHeader, out.Seq, out.Ack, out.Flags, out.ipLength = false, 0, 0, 0, length
 		}
 		d.payload(e)
 	}
 	out.Fragment = true // again, as entering a tunnel starts afresh
 
-	if len(e.data) < e.wire {
-		// Wireshark cannot reassemble what a snap length has cut, and lets the
-		// first piece stand for the datagram.
-		out.Partial = at.offset != 0
+	if d.completes(key, g, e, at) {
 		return
+	}
+	out.part = Fragments
+	if !inTunnel {
+		out.tunnelPart = Fragments
+	}
+}
+
+// completes reports whether this piece stands for its datagram in Wireshark's
+// conversations, as the one that lets it be reassembled.
+func (d *decoder) completes(key datagramKey, g *datagram, e extent, at piece) bool {
+	if len(e.data) < e.wire { // cut by a snap length: IPv4's first piece stands in
+		return at.offset == 0 && key.src.Is4()
 	}
 	end := int64(at.offset + e.wire)
 	g.covered.add(int64(at.offset), end)
 	if !at.more {
 		g.length = end
 	}
-	out.Partial = g.length == 0 || !g.covered.contains(0, g.length)
-	if !out.Partial {
-		d.datagrams.close(key)
+	if g.length == 0 || !g.covered.contains(0, g.length) {
+		return false
 	}
+	d.datagrams.close(key)
+	return true
 }

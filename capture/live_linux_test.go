@@ -28,13 +28,6 @@ type vethPair struct {
 	indexes [2]int
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func newVethPair(tb testing.TB) *vethPair {
 	runtime.LockOSThread()
 	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {

@@ -81,13 +81,14 @@ type Decoded struct {
 	Seq, Ack     uint32
 	Flags        TCPFlags
 
-	// Fragment marks a piece of a fragmented IP datagram, and Partial every
-	// piece but the one that completes it.
-	Fragment, Partial bool
+	// Fragment marks a piece of a fragmented IP datagram.
+	Fragment bool
 
 	// TunnelSrc and TunnelDst are the ends of the outermost UDP tunnel that
 	// carried the packet, if any did.
 	TunnelSrc, TunnelDst netip.AddrPort
 
-	ipLength int // of the innermost IP packet, on the wire
+	part, tunnelPart Part // where the frame belongs in its flow and its tunnel's
+	tunnelled        bool
+	ipLength         int // of the innermost IP packet, on the wire
 }

@@ -128,7 +128,8 @@ func (r *Reader) Next() (*Packet, error) {
 		p.Link = info.AncillaryData[0].(layers.LinkType)
 	}
 	if err != nil {
-		if r.err = err; !errors.Is(err, io.EOF) {
+		// pcapgo takes a gzip stream cut between two blocks for a clean end.
+		if r.err = err; !errors.Is(err, io.EOF) || !errors.Is(r.input.err, io.EOF) {
 			r.err = r.explain(err)
 		}
 		return nil, r.err

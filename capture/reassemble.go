@@ -96,7 +96,7 @@ func (r *Reassembler) fail(p *Packet, why string) {
 }
 
 func (r *Reassembler) pairOf(p *Packet) (*streamPair, int) {
-	key, side := keyOf(TCP, p.Src, p.Dst, 0)
+	key, side := p.flow()
 	pair := r.connections[key]
 	if pair != nil && !pair.supersededBy(p, side) {
 		return pair, side

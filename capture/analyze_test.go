@@ -1,0 +1,174 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/gopacket/gopacket/layers"
+	"pgregory.net/rapid"
+)
+
+// checkSums checks that flows add up to the total, and each split to its bytes.
+func checkSums(t *testing.T, analysis *Analysis) {
+	t.Helper()
+	var sum Split
+	for _, flow := range analysis.Flows {
+		for _, s := range []Split{flow.AToB.Split, flow.BToA.Split} {
+			if parts := []uint64{s.Payload, s.Headers, s.Acks, s.Retransmitted}; slices.Max(parts) > s.Bytes ||
+				parts[0]+parts[1]+parts[2]+parts[3] != s.Bytes {
+				t.Errorf("%+v does not add up", s)
+			}
+			sum.Add(s)
+		}
+	}
+	if sum != analysis.Split {
+		t.Errorf("flows add up to %+v, but the total is %+v", sum, analysis.Split)
+	}
+}
+
+func TestFiguresOfAFlow(t *testing.T) {
+	var records []record
+	send := func(from, to byte, length int, ms time.Duration) {
+		data := ipv4(from, to, 17, udp(int(from), int(to), text(length-28)))
+		records = append(records, record{link: layers.LinkTypeRaw, data: data, at: ms * time.Millisecond})
+	}
+	send(2, 1, 100, 0)
+	send(2, 1, 200, 1000)
+	send(2, 1, 1000, 1250)
+	send(1, 2, 50, 1300)
+	send(2, 1, 300, 4000)
+	analysis := analyzed(t, records)
+	flow := analysis.Flows[0]
+	if got := fmt.Sprint(len(analysis.Flows), flow.A, flow.B, flow.Packets, flow.Bytes, flow.Seconds); got != "1 10.0.0.2:2 10.0.0.1:1 5 1650 4" {
+		t.Errorf("flow: %s", got)
+	}
+	want := Traffic{
+		Split:    Split{Packets: 4, Bytes: 1600, Payload: 1488, Headers: 112},
+		MeanKbps: new(3.2), PeakKbps: new(9.6),
+		Sizes:     &Sizes{Min: 100, Mean: 400, Max: 1000, Classes: [9]uint64{2: 1, 4: 1, 5: 1, 6: 1}},
+		Intervals: &Intervals{Min: 250, Mean: 4e9 / 3 / 1e6, P50: 1000, P99: 2750, Max: 2750},
+	}
+	if diff := cmp.Diff(want, flow.AToB, cmp.Comparer(func(a, b float64) bool { return max(a-b, b-a) < 1e-9 })); diff != "" {
+		t.Error(diff)
+	}
+	if flow.BToA.Intervals != nil {
+		t.Errorf("one frame has intervals %+v", flow.BToA.Intervals)
+	}
+	if one := analyzed(t, records[:1]); one.MeanKbps != nil || one.PeakKbps != nil || one.Flows[0].BToA.Sizes != nil {
+		t.Errorf("one frame has a rate, or no frame a size: %+v", one)
+	}
+}
+
+func TestPercentilesAreTheTrueOnesToTwoFigures(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		gaps := rapid.SliceOfN(rapid.Int64Range(0, 1e13), 1, 300).Draw(t, "gaps")
+		var h gapHistogram
+		for _, gap := range gaps {
+			h.add(time.Duration(gap))
+		}
+		slices.Sort(gaps)
+		for _, percent := range []int{50, 99} {
+			exact := float64(gaps[(len(gaps)*percent+99)/100-1])
+			want, _ := strconv.ParseFloat(strconv.FormatFloat(exact*(1+1e-15), 'e', 1, 64), 64) // halves round up
+			want = min(max(want, float64(gaps[0])), float64(gaps[len(gaps)-1]))
+			if got := h.percentile(uint64(percent)); got != want {
+				t.Fatalf("p%d is %v, want %v from %v", percent, got, want, exact)
+			}
+		}
+	})
+}
+
+func TestTimelineKeepsEachByteInItsStep(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		times := rapid.SliceOfN(rapid.Int64Range(0, 1e14), 1, 100).Draw(t, "times")
+		var line timeline
+		for _, at := range times {
+			line.add(1, time.Duration(at))
+		}
+		got := line.result()
+		step := int64(got.StepSeconds * 1e9)
+		want := make([]uint64, slices.Max(times)/step+1)
+		for _, at := range times {
+			want[at/step]++
+		}
+		if !slices.Equal(got.Bytes, want) || len(want) > maxTimelineSteps {
+			t.Fatalf("got %v, want %v", got.Bytes, want)
+		}
+	})
+}
+
+func TestFragmentsKeepTheirBytesBesideTheirFlow(t *testing.T) {
+	datagram := udp(50000, 40000, text(2992))
+	analysis := analyzed(t, rawIP(fragment4(1, 17, datagram, 0, 1480), fragment4(1, 17, datagram, 1480, 2960), fragment4(1, 17, datagram, 2960, 3000)))
+	var got []string
+	for _, f := range analysis.Flows {
+		got = append(got, fmt.Sprint(f.A, f.Part, f.Packets, f.Bytes))
+	}
+	if want := []string{"10.0.0.1:50000 fragments 2 3000", "10.0.0.1:50000  1 60"}; !slices.Equal(got, want) || analysis.Payload != 2992 {
+		t.Errorf("got %q with %d bytes of payload, want %q with 2992", got, analysis.Payload, want)
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	framed := wrappings(50000)
+	plain := framed["ethernet"]
+	late, snapped := plain, plain
+	late.at, snapped.snap = time.Second, 50
+	frame := func(kind int, body []byte) []record { return onLink(layers.LinkTypeEthernet, ethernet(kind, body)) }
+	for want, records := range map[string][]record{
+		"[]":                  append(frame(0x0800, ipv4(1, 2, 17, udp(1, 2, text(1472)))), framed["qinq"], late),
+		"[offload]":           frame(0x0800, ipv4(1, 2, 17, udp(1, 2, text(1473)))),
+		"[cooked]":            {framed["sll2"]},
+		"[no-ethernet]":       {framed["null"]},
+		"[cooked interfaces]": {plain, framed["sll"]},
+		"[snap-length]":       {snapped},
+		"[bad-headers]":       frame(0x0800, ipv4(1, 2, 6, zeros(20))),
+		"[fragments]":         frame(0x0800, fragment4(1, 17, udp(1, 2, text(40)), 0, 16)),
+		"[tunnels]":           {framed["gre"]},
+		"[other]":             frame(0x0806, zeros(28)),
+		"[disorder]":          {late, plain},
+	} {
+		var kinds []string
+		for _, w := range analyzed(t, records).Warnings {
+			kinds = append(kinds, w.Kind)
+		}
+		if got := fmt.Sprint(kinds); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func FuzzAnalyze(f *testing.F) {
+	records := rawIP(ipv4(1, 2, 6, tcp(1, 2, 9, 0, SYN, nil)), ipv4(1, 2, 6, tcp(1, 2, 14, 1, ACK, text(4))),
+		ipv4(1, 2, 6, tcp(1, 2, 10, 1, ACK, text(6))), fragment4(1, 6, tcp(1, 2, 18, 1, ACK, text(20)), 0, 24))
+	f.Add(pcapOf(f, records))
+	f.Add(pcapngOf(f, append(records, wrappings(1)["vxlan"])))
+	f.Add(gzipped(f, pcapOf(f, records)))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		analysis, err := Analyze(bytes.NewReader(file))
+		if analysis == nil {
+			return
+		}
+		checkSums(t, analysis)
+		must(t, json.NewEncoder(io.Discard).Encode(analysis))
+
+		var accountant Accountant
+		var reassembler Reassembler
+		var sum Split
+		copyErr := Annotate(io.Discard, bytes.NewReader(file), Notes{}, func(p *Packet) string {
+			reassembler.Feed(p)
+			sum.Add(accountant.Account(p))
+			return ""
+		})
+		if sum != analysis.Split || (copyErr == nil) != (err == nil) {
+			t.Fatalf("an Accountant gives %+v and %v; Analyze %+v and %v", sum, copyErr, analysis.Split, err)
+		}
+	})
+}

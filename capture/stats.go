@@ -1,0 +1,238 @@
+package capture
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// Traffic describes the frames of one direction of a flow, or of a whole
+// capture. A figure that the capture cannot support is nil.
+type Traffic struct {
+	Split
+	// MeanKbps is the wire bytes over the duration of the flow or capture, in
+	// kbit/s. It is nil if that duration is 0.
+	MeanKbps *float64 `json:"mean_kbps,omitempty"`
+	// PeakKbps is the rate in the busiest second, seconds being counted from
+	// the capture's first frame. It is nil if the duration is under a second.
+	PeakKbps  *float64   `json:"peak_kbps,omitempty"`
+	Sizes     *Sizes     `json:"sizes,omitempty"`
+	Intervals *Intervals `json:"intervals_ms,omitempty"`
+}
+
+// SizeClassLimits is the longest frame of each class in [Sizes.Classes] but the
+// last, which has no limit.
+var SizeClassLimits = [...]int{64, 96, 128, 192, 256, 512, 1024, 1518}
+
+// Sizes describes frame lengths on the wire, in bytes.
+type Sizes struct {
+	Min     int                              `json:"min"`
+	Mean    float64                          `json:"mean"`
+	Max     int                              `json:"max"`
+	Classes [len(SizeClassLimits) + 1]uint64 `json:"classes"` // frames in each
+}
+
+// Intervals describes the times between successive frames, in milliseconds.
+// P50 and P99 are nearest-rank percentiles rounded to two significant figures,
+// which lets them be kept in bounded memory; the others are exact.
+type Intervals struct {
+	Min  float64 `json:"min"`
+	Mean float64 `json:"mean"`
+	P50  float64 `json:"p50"`
+	P99  float64 `json:"p99"`
+	Max  float64 `json:"max"`
+}
+
+// untimed stands for the time of a frame that has none.
+const untimed = time.Duration(math.MinInt64)
+
+// period is the earliest and latest of some times, from the first frame's.
+type period struct {
+	timed       bool
+	first, last time.Duration
+}
+
+func (p *period) include(at time.Duration) {
+	switch {
+	case at == untimed:
+	case !p.timed:
+		*p = period{true, at, at}
+	default:
+		p.first, p.last = min(p.first, at), max(p.last, at)
+	}
+}
+
+// meter accumulates a Traffic.
+type meter struct {
+	split Split
+	sizes Sizes
+
+	timed    bool
+	previous time.Duration
+	gaps     gapHistogram
+
+	// seconds holds the two latest seconds, by parity, so that frames a little
+	// out of order still fall in the right one.
+	seconds [2]struct {
+		number int64
+		bytes  uint64
+	}
+	peakBytes uint64
+}
+
+func (m *meter) add(split Split, at time.Duration) {
+	length := int(split.Bytes)
+	if m.split.Packets == 0 || length < m.sizes.Min {
+		m.sizes.Min = length
+	}
+	m.sizes.Max = max(m.sizes.Max, length)
+	class := 0
+	for class < len(SizeClassLimits) && length > SizeClassLimits[class] {
+		class++
+	}
+	m.sizes.Classes[class]++
+	m.split.Add(split)
+	if at == untimed {
+		return
+	}
+
+	if m.timed && at >= m.previous {
+		m.gaps.add(at - m.previous)
+	}
+	m.timed, m.previous = true, at
+
+	number := int64(at / time.Second)
+	if at%time.Second < 0 {
+		number--
+	}
+	second := &m.seconds[number&1]
+	if second.number != number {
+		second.number, second.bytes = number, 0
+	}
+	second.bytes += split.Bytes
+	m.peakBytes = max(m.peakBytes, second.bytes)
+}
+
+func (m *meter) traffic(over period) Traffic {
+	traffic := Traffic{Split: m.split, Intervals: m.gaps.intervals()}
+	if m.split.Packets > 0 {
+		traffic.Sizes = new(m.sizes)
+		traffic.Sizes.Mean = float64(m.split.Bytes) / float64(m.split.Packets)
+	}
+	duration := over.last - over.first
+	if duration > 0 {
+		traffic.MeanKbps = new(kilobits(m.split.Bytes) / duration.Seconds())
+	}
+	if duration >= time.Second {
+		traffic.PeakKbps = new(kilobits(m.peakBytes))
+	}
+	return traffic
+}
+
+func kilobits(bytes uint64) float64 { return float64(bytes) * 8 / 1000 }
+
+// gapHistogram counts durations by their first two significant figures: at
+// most 90 bins for each power of ten, and only those in use.
+type gapHistogram struct {
+	bins     []uint64 // sorted; each is a bin's number above its count
+	count    uint64
+	sum      float64 // nanoseconds
+	min, max time.Duration
+}
+
+const binCountBits = 48
+
+func (h *gapHistogram) add(gap time.Duration) {
+	if h.count == 0 || gap < h.min {
+		h.min = gap
+	}
+	h.max = max(h.max, gap)
+	h.count++
+	h.sum += float64(gap)
+
+	// A bin's number is 100 × exponent + mantissa.
+	mantissa, exponent := uint64(gap), uint64(0)
+	for ; mantissa >= 100_000; exponent += 3 {
+		mantissa /= 1000
+	}
+	for ; mantissa >= 1000; exponent++ {
+		mantissa /= 10
+	}
+	if mantissa >= 100 {
+		mantissa, exponent = (mantissa+5)/10, exponent+1
+	}
+	if mantissa == 100 {
+		mantissa, exponent = 10, exponent+1
+	}
+	bin := 100*exponent + mantissa
+	at, _ := slices.BinarySearch(h.bins, bin<<binCountBits)
+	if at == len(h.bins) || h.bins[at]>>binCountBits != bin {
+		h.bins = slices.Insert(h.bins, at, bin<<binCountBits)
+	}
+	h.bins[at]++
+}
+
+// percentile returns nanoseconds.
+func (h *gapHistogram) percentile(percent uint64) float64 {
+	rank, bin := (h.count*percent+99)/100, uint64(0)
+	for i, seen := 0, uint64(0); seen < rank; i++ {
+		bin = h.bins[i] >> binCountBits
+		seen += h.bins[i] & (1<<binCountBits - 1)
+	}
+	rounded := float64(bin%100) * math.Pow10(int(bin/100))
+	return min(max(rounded, float64(h.min)), float64(h.max))
+}
+
+func (h *gapHistogram) intervals() *Intervals {
+	if h.count == 0 {
+		return nil
+	}
+	const ms = float64(time.Millisecond)
+	return &Intervals{
+		Min: float64(h.min) / ms, Mean: h.sum / float64(h.count) / ms, Max: float64(h.max) / ms,
+		P50: h.percentile(50) / ms, P99: h.percentile(99) / ms,
+	}
+}
+
+// Timeline is the wire bytes in each step of time from the first frame.
+type Timeline struct {
+	StepSeconds float64  `json:"step_seconds"`
+	Bytes       []uint64 `json:"bytes"`
+}
+
+// timeline doubles its step whenever a capture outgrows it.
+type timeline struct {
+	doublings int
+	bytes     []uint64
+}
+
+const (
+	firstTimelineStep = time.Second / 8
+	maxTimelineSteps  = 256
+)
+
+func (t *timeline) add(bytes uint64, at time.Duration) {
+	if at == untimed {
+		return
+	}
+	step := int64(max(at, 0)/firstTimelineStep) >> t.doublings
+	for ; step >= maxTimelineSteps; step /= 2 {
+		halved := make([]uint64, (len(t.bytes)+1)/2, maxTimelineSteps)
+		for i, count := range t.bytes {
+			halved[i/2] += count
+		}
+		t.bytes = halved
+		t.doublings++
+	}
+	for int64(len(t.bytes)) <= step {
+		t.bytes = append(t.bytes, 0)
+	}
+	t.bytes[step] += bytes
+}
+
+func (t *timeline) result() *Timeline {
+	if len(t.bytes) == 0 {
+		return nil
+	}
+	return &Timeline{math.Ldexp(firstTimelineStep.Seconds(), t.doublings), t.bytes}
+}

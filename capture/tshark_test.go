@@ -1,0 +1,216 @@
+package capture
+
+import (
+	"bytes"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/gopacket/gopacket/layers"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
+)
+
+// runOn runs one of Wireshark's programs with a capture as its last argument.
+func runOn(t *testing.T, file []byte, tool string, args ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "test.pcapng")
+	must(t, os.WriteFile(path, file, 0o600))
+	command := exec.Command(testenv.Tool(t, tool), append(args, path)...)
+	command.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "WIRESHARK_CONFIG_DIR="+t.TempDir())
+	output, err := command.Output()
+	must(t, err)
+	return string(output)
+}
+
+// matchConversations wants flows of under 10,000 bytes, which tshark prints exactly.
+func matchConversations(t *testing.T, records []record) {
+	t.Parallel()
+	var want, got []string
+	direction := func(to *[]string, transport, src, dst, packets, bytes string) {
+		if packets != "0" {
+			*to = append(*to, strings.Join([]string{transport, src, dst, packets, bytes}, " "))
+		}
+	}
+	transport := ""
+	for line := range strings.Lines(runOn(t, pcapngOf(t, records), "tshark", "-n", "-q", "-z", "conv,tcp", "-z", "conv,udp", "-r")) {
+		switch f := strings.Fields(line); {
+		case len(f) == 2 && f[1] == "Conversations":
+			transport = strings.ToLower(f[0])
+		case len(f) > 8 && f[1] == "<->":
+			direction(&want, transport, f[2], f[0], f[3], f[4])
+			direction(&want, transport, f[0], f[2], f[6], f[7])
+		}
+	}
+	analysis := analyzed(t, records)
+	checkSums(t, analysis)
+	for _, f := range slices.Concat(analysis.Flows, analysis.Tunnelled) {
+		if f.A.HasPort && f.Part == Ordinary {
+			a, b := fmt.Sprint(f.A.Addr(), ":", f.A.Port()), fmt.Sprint(f.B.Addr(), ":", f.B.Port())
+			direction(&got, f.Transport.String(), a, b, fmt.Sprint(f.AToB.Packets), fmt.Sprint(f.AToB.Bytes))
+			direction(&got, f.Transport.String(), b, a, fmt.Sprint(f.BToA.Packets), fmt.Sprint(f.BToA.Bytes))
+		}
+	}
+	slices.Sort(want)
+	slices.Sort(got)
+	if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
+		t.Errorf("of %d directions (-tshark +ours):\n%s", len(want), diff)
+	}
+}
+
+func TestFramingsMatchTshark(t *testing.T) {
+	var records []record
+	for i, name := range wrappingNames() {
+		t.Logf("port %d is %s", 50000+i, name)
+		records = append(records, wrappings(50000 + i)[name])
+	}
+	matchConversations(t, records)
+}
+
+func TestSnapLengthsMatchTshark(t *testing.T) {
+	var records []record
+	for snap := 1; snap < 100; snap++ {
+		withOptions := patched(tcp(50000+snap, 40000, 1, 1, ACK, slices.Concat([]byte{1, 1, 8, 10}, zeros(8), text(50))), 12, 0x80)
+		for _, data := range [][]byte{
+			ethernet(0x0800, ipv4(1, 2, 17, udp(50000+snap, 40000, text(50)))),
+			ethernet(0x86dd, ipv6(1, 2, 17, udp(50000+snap, 40000, text(50)))),
+			ethernet(0x0800, ipv4(1, 2, 6, withOptions)),
+			ethernet(0x86dd, ipv6(1, 2, 6, tcp(50000+snap, 40000, 1, 1, ACK, text(50)))),
+		} {
+			records = append(records, record{link: layers.LinkTypeEthernet, data: data, snap: snap})
+		}
+	}
+	matchConversations(t, records)
+}
+
+func TestFragmentsMatchTshark(t *testing.T) {
+	var records []record
+	for i, order := range [][]int{{0, 1, 2}, {2, 1, 0}, {0, 2, 1}, {0, 0, 1, 2}, {0, 2}, {1, 2}, {0}} {
+		datagram, segment := udp(50000+i, 40000, text(400)), tcp(50000+i, 40000, 1, 1, ACK, text(388))
+		cuts := []int{0, 104, 240, 408}
+		for _, n := range order {
+			records = append(records, rawIP(
+				fragment4(i, 17, datagram, cuts[n], cuts[n+1]), fragment6(uint32(i), 17, datagram, cuts[n], cuts[n+1]),
+				fragment4(100+i, 6, segment, cuts[n], cuts[n+1]))...)
+		}
+	}
+	datagram := udp(50100, 40000, text(400))
+	for _, r := range rawIP(fragment4(200, 17, datagram, 0, 240), fragment4(200, 17, datagram, 240, 408),
+		fragment6(200, 17, datagram, 0, 240), fragment6(200, 17, datagram, 240, 408)) {
+		r.snap = 96
+		records = append(records, r)
+	}
+	for _, port := range []int{50200, 50201} { // one identifier, used twice
+		datagram = udp(port, 40000, text(400))
+		records = append(records, rawIP(fragment4(300, 17, datagram, 0, 240), fragment4(300, 17, datagram, 240, 408))...)
+	}
+	// A fragmented datagram in a tunnel, then a fragmented tunnel.
+	datagram = udp(50300, 40000, text(400))
+	vxlan := func(port int, inner []byte) []byte {
+		return udp(port, portVXLAN, []byte{8}, zeros(7), ethernet(0x0800, inner))
+	}
+	records = append(records, rawIP(ipv4(8, 9, 17, vxlan(50301, fragment4(400, 17, datagram, 0, 240))),
+		ipv4(8, 9, 17, vxlan(50301, fragment4(400, 17, datagram, 240, 408))))...)
+	tunnel := vxlan(50302, ipv4(3, 4, 17, datagram))
+	records = append(records, rawIP(fragment4(401, 17, tunnel, 0, 240), fragment4(401, 17, tunnel, 240, len(tunnel)))...)
+	matchConversations(t, records)
+}
+
+func TestOddPacketsMatchTshark(t *testing.T) {
+	datagram := func(port int) []byte { return udp(port, 40000, text(20)) }
+	segment := func(port int) []byte { return tcp(port, 40000, 1, 1, ACK, text(20)) }
+	matchConversations(t, rawIP(
+		ipv4(1, 2, 17, datagram(50000)),
+		ipv4(2, 1, 1, []byte{3, 3}, zeros(6), ipv4(1, 2, 17, datagram(50000))), // errors that quote a packet
+		ipv4(2, 1, 1, []byte{11, 0}, zeros(6), ipv4(1, 2, 6, segment(50001))),
+		ipv6(2, 1, 58, []byte{1, 4}, zeros(6), ipv6(1, 2, 17, datagram(50002))),
+		ipv4(1, 2, 17, patched(datagram(50003), 4, 0, 4)), // false lengths
+		ipv4(1, 2, 17, patched(datagram(50004), 4, 9, 9)),
+		ipv4(1, 2, 17, patched(datagram(50005), 4, 0, 0)),
+		ipv6(1, 2, 17, patched(datagram(50006), 4, 0, 0)),
+		patched(ipv4(1, 2, 17, datagram(50007)), 2, 9, 9),
+		patched(ipv4(1, 2, 17, datagram(50008)), 2, 0, 10),
+		patched(ipv4(1, 2, 17, datagram(50009)), 0, 0x44),
+		ipv4(1, 2, 6, patched(segment(50010), 12, 0x20)),
+		ipv4(1, 2, 6, patched(segment(50011), 12, 0xf0)),
+		ipv4(1, 2, 6, patched(segment(50012), 12, 0x60)), // nonsense for options
+		ipv4(1, 2, 17, udp(50013, 40000)),
+		ipv4(1, 1, 17, udp(50014, 50014)),
+		ipv4(1, 2, 17, udp(0, 0, text(5))),
+		ipv4(1, 2, 17, udp(50015, portVXLAN, []byte{8}, zeros(7), ethernet(0x0806, zeros(28)))),
+		ipv4(1, 2, 17, udp(50015, portVXLAN, []byte{8}, zeros(7), ethernet(0x0800, ipv4(3, 4, 17, datagram(50015))))),
+		ipv4(2, 1, 17, udp(portVXLAN, 50016, []byte{8}, zeros(7), ethernet(0x0800, ipv4(3, 4, 17, datagram(50016))))),
+	))
+}
+
+func TestPortReuseMatchesTshark(t *testing.T) {
+	type step struct {
+		fromServer bool
+		seq, ack   uint32
+		flags      TCPFlags
+	}
+	open := func(client, server uint32) []step {
+		return []step{{false, client, 0, SYN}, {true, server, client + 1, SYN | ACK}, {false, client + 1, server + 1, ACK}}
+	}
+	closing := []step{{false, 101, 501, FIN | ACK}, {true, 501, 102, FIN | ACK}, {false, 102, 502, ACK}}
+	var records []record
+	for i, steps := range [][]step{
+		slices.Concat(open(100, 500), closing, open(9000, 7000)),
+		slices.Concat(open(100, 500), open(9000, 7000)),
+		slices.Concat(open(100, 500)[:1], open(100, 500)),
+		slices.Concat(open(100, 500)[:2], open(100, 500)[1:]),
+		slices.Concat(closing, open(9000, 7000)),
+		slices.Concat(closing[1:2], open(9000, 7000)),
+		slices.Concat(open(100, 500), closing, open(9000, 7000)[1:]),
+		slices.Concat(open(100, 500)[:2], open(100, 7000)[1:]),
+		{{false, 100, 0, SYN}, {true, 0, 101, RST | ACK}, {false, 9000, 0, SYN}},
+		{{false, 100, 0, SYN}, {true, 500, 0, SYN}, {false, 100, 501, SYN | ACK}, {true, 500, 101, SYN | ACK}},
+		slices.Concat(open(100, 500), closing, []step{{true, 7000, 0, SYN}}),
+	} {
+		for _, s := range steps {
+			data := ipv4(1, 2, 6, tcp(50000+i, 40000, s.seq, s.ack, s.flags, nil))
+			if s.fromServer {
+				data = ipv4(2, 1, 6, tcp(40000, 50000+i, s.seq, s.ack, s.flags, nil))
+			}
+			records = append(records, rawIP(data)...)
+		}
+	}
+	matchConversations(t, records)
+}
+
+func TestWiresharkShowsAnnotations(t *testing.T) {
+	t.Parallel()
+	records := []record{wrappings(1)["ethernet"], wrappings(2)["raw"], wrappings(3)["ethernet"]}
+	records[1].at, records[2].snap = time.Second+7, 50
+	comments := []string{"snapshot 1: 3 units → red", "", strings.Repeat("é", 40000)}
+	var file bytes.Buffer
+	must(t, Annotate(&file, bytes.NewReader(pcapngOf(t, records)), Notes{
+		Comment: "scenario battle, seed 1", Application: "rtsmeasure 1.0",
+		Hosts: []Host{
+			{netip.MustParseAddr("10.0.0.1"), "server"}, {netip.MustParseAddr("10.0.0.2"), "red"},
+			{netip.MustParseAddr("2001:db8::1"), "blue"},
+		},
+	}, func(p *Packet) string { return comments[p.Src.Port()-1] }))
+
+	got := runOn(t, file.Bytes(), "tshark", "-N", "n", "-T", "fields", "-e", "frame.time_relative", "-e", "frame.len",
+		"-e", "_ws.col.Source", "-e", "_ws.col.Destination", "-e", "frame.comment", "-r")
+	want := "0.000000000\t72\tserver\tred\tsnapshot 1: 3 units → red\n" +
+		"1.000000007\t78\tblue\t2001:db8::2\t\n" +
+		"0.000000000\t72\tserver\tred\t" + strings.Repeat("é", 32766) + "…\n"
+	if got != want {
+		t.Errorf("tshark printed %d bytes, want %d:\n%.300s", len(got), len(want), got)
+	}
+	info := runOn(t, file.Bytes(), "capinfos")
+	for _, want := range []string{"Capture comment:     scenario battle, seed 1", "Capture application: rtsmeasure 1.0"} {
+		if !strings.Contains(info, want) {
+			t.Errorf("capinfos does not say %q:\n%.1500s", want, info)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package score
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
@@ -22,10 +23,9 @@ const (
 
 // Film samples a match into a replay.
 type Film struct {
-	Replay results.Replay
-
-	rules *rts.Rules
-	every int // slots from one frame to the next
+	replay results.Replay
+	rules  *rts.Rules
+	every  int // slots from one frame to the next
 }
 
 // NewFilm returns an empty film for a match.
@@ -35,7 +35,7 @@ func NewFilm(setup *rts.Setup) *Film {
 	slots := int(setup.Rules.TickAt(setup.Duration))
 	every := max(divideUp(slots, frames), divideUp(setup.Rules.TickRate, filmMaxRate))
 	return &Film{
-		Replay: results.Replay{Board: NewBoard(&setup.Rules), UnitStride: max(divideUp(dots*divideUp(slots, every), filmDots), 1)},
+		replay: results.Replay{Board: NewBoard(&setup.Rules), UnitStride: max(divideUp(dots*divideUp(slots, every), filmDots), 1)},
 		rules:  &setup.Rules,
 		every:  every,
 	}
@@ -48,7 +48,7 @@ func (f *Film) sample(slot int, at, sinceTick time.Duration, world *sim.World, s
 		return
 	}
 	frame := results.Frame{At: at.Round(time.Millisecond).Seconds()}
-	stride := rts.UnitID(f.Replay.UnitStride)
+	stride := rts.UnitID(f.replay.UnitStride)
 	keepOwn := func(id rts.UnitID) bool { return id%stride == 0 }
 	for p, s := range seats {
 		units := slices.Clone(world.Units(s.player))
@@ -59,7 +59,31 @@ func (f *Film) sample(slot int, at, sinceTick time.Duration, world *sim.World, s
 			return !ok || keepOwn(stable)
 		})
 	}
-	f.Replay.Frames = append(f.Replay.Frames, frame)
+	f.replay.Frames = append(f.replay.Frames, frame)
+}
+
+// Count adds a frame of the match, captured at some time after tick 0, to the
+// running totals. It is called after [Views], and before [Film.Finish].
+func (f *Film) Count(at time.Duration, dir rts.Direction, bytes uint64) {
+	frames := f.replay.Frames
+	i := sort.Search(len(frames)-1, func(i int) bool { return frames[i].At >= at.Seconds() })
+	switch {
+	case len(frames) == 0:
+	case dir == rts.Down:
+		frames[i].Down += bytes
+	default:
+		frames[i].Up += bytes
+	}
+}
+
+// Finish returns the replay. Its last frame counts the drain too.
+func (f *Film) Finish() *results.Replay {
+	frames := f.replay.Frames
+	for i := 1; i < len(frames); i++ {
+		frames[i].Down += frames[i-1].Down
+		frames[i].Up += frames[i-1].Up
+	}
+	return &f.replay
 }
 
 // NewBoard returns the terrain and sights of some rules, for drawing.

@@ -1,0 +1,103 @@
+// Command rtsmeasure measures what real-time-strategy netcode costs on the wire,
+// how well the player sees the game, and what a cheater could learn.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
+)
+
+// Exit statuses.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// release is set by the linker in a release build.
+var release string
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == node.Command {
+		os.Exit(node.Main())
+	}
+	os.Exit(execute(newRootCommand()))
+}
+
+func newRootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "rtsmeasure",
+		Short: "Measure real-time-strategy netcode with real packets",
+		Long: `rtsmeasure plays matches between a server and two clients in network namespaces,
+over links with delay and loss, and counts every byte in a capture.`,
+		Example:       "  sudo rtsmeasure run --scenario rapid-in-out --repeat 10",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newRunCommand(),
+		newListCommand(),
+	)
+	return root
+}
+
+// execute runs a command line and returns its exit status.
+func execute(root *cobra.Command) int {
+	// Whatever cobra refuses before a command starts is wrong usage.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "rtsmeasure:", err)
+	_, misused := errors.AsType[usageError](err)
+	_, senseless := errors.AsType[experiment.RequestError](err)
+	switch {
+	case !started:
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		return exitUsage
+	case misused || senseless:
+		return exitUsage
+	case errors.Is(err, errInterrupted):
+		return exitInterrupted
+	}
+	return exitFailed
+}
+
+type usageError struct{ error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitStatus ends the program when all has been said.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+var errInterrupted = errors.New("interrupted")
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

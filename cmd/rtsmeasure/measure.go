@@ -1,0 +1,200 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/netns"
+	"github.com/rtsmeasure/rtsmeasure/reports"
+)
+
+// defaultParent holds the results directories that the user did not name.
+const defaultParent = "results"
+
+type planMaker func() (*experiment.Plan, error)
+
+// measure carries out a new plan.
+func (m *measureFlags) measure(newPlan planMaker) error {
+	plan, err := m.enterSandbox(func() (*experiment.Plan, error) {
+		plan, err := newPlan()
+		if err == nil && m.out != "" {
+			if err = results.CheckVacant(m.out); err != nil {
+				err = usageError{err}
+			}
+		}
+		return plan, err
+	})
+	if err != nil {
+		return err
+	}
+	ctx := untilInterrupted()
+	if err := plan.ChooseLinks(); err != nil {
+		return err
+	}
+	plan.Version, plan.Command, plan.Host = version(), append([]string{"rtsmeasure"}, os.Args[1:]...), experiment.ThisHost()
+	plan.Started = time.Now().Truncate(time.Second)
+
+	var dir *results.Dir
+	if m.out != "" {
+		dir, err = results.Create(m.out)
+	} else {
+		subject := experiment.FileName(cmp.Or(plan.Suite, plan.Cases[0].Scenario))
+		dir, err = results.CreateUnder(defaultParent, plan.Started.Format("2006-01-02_150405_")+subject)
+	}
+	if err != nil {
+		return fmt.Errorf("making the results directory: %w", err)
+	}
+	defer dir.Close()
+	if err := plan.Save(dir); err != nil {
+		return err
+	}
+	return m.carryOut(ctx, plan, dir)
+}
+
+// resume finishes the plan in --out. If the command line describes a plan too,
+// it must be the same one.
+func (m *measureFlags) resume(newPlan planMaker) error {
+	if m.out == "" {
+		return usageErrorf("--resume needs the directory of the plan to finish")
+	}
+	dir, err := results.Open(m.out)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	plan, err := m.enterSandbox(func() (*experiment.Plan, error) {
+		stored, err := experiment.LoadPlan(dir)
+		switch {
+		case err != nil:
+			return nil, err
+		case stored.Version != version():
+			return nil, fmt.Errorf("%s was begun by version %s, and this is %s; their runs must not be mixed", m.out, stored.Version, version())
+		case newPlan == nil:
+			return stored, nil
+		}
+		described, err := newPlan()
+		if err == nil && !stored.Fulfils(described) {
+			err = usageErrorf("the plan in %s is not the one that these flags describe; to finish it, give only --resume %s", m.out, m.out)
+		}
+		return stored, err
+	})
+	if err != nil {
+		return err
+	}
+	ctx := untilInterrupted()
+	if err := dir.Lock(); err != nil {
+		return err
+	}
+	if err := plan.ChooseLinks(); err != nil {
+		return err
+	}
+	return m.carryOut(ctx, plan, dir)
+}
+
+// enterSandbox returns the plan to this program's second self, which runs in
+// the sandbox. The first makes the plan, so that bad input is refused without
+// privileges and a file that is a pipe is read only once. It then waits, and
+// returns the second's exitStatus.
+func (m *measureFlags) enterSandbox(newPlan planMaker) (*experiment.Plan, error) {
+	if netns.Isolated() {
+		handed := os.NewFile(3, "plan")
+		defer handed.Close()
+		plan := new(experiment.Plan)
+		return plan, json.NewDecoder(handed).Decode(plan)
+	}
+	if m.set.Changed("jobs") && m.jobs < 1 {
+		return nil, usageErrorf("--jobs is %d; it must be positive", m.jobs)
+	}
+	plan, err := newPlan()
+	if err != nil {
+		return nil, err
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer w.Close()
+		// The reader reports a plan that does not arrive whole.
+		_ = json.NewEncoder(w).Encode(plan)
+	}()
+	_, status, err := netns.Isolate(r)
+	return nil, cmp.Or(err, error(exitStatus(status)))
+}
+
+// untilInterrupted returns a context that ends with errInterrupted on a signal.
+func untilInterrupted() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		<-signals
+		cancel(errInterrupted)
+	}()
+	return ctx
+}
+
+// carryOut makes a plan's remaining runs, and reports on all that are finished,
+// even if it could not make them all.
+func (m *measureFlags) carryOut(ctx context.Context, plan *experiment.Plan, dir *results.Dir) error {
+	execution, err := experiment.NewExecution(plan, dir, m.jobs)
+	if err != nil {
+		return err
+	}
+	stopShowing := showProgress(&execution.Progress)
+	err = execution.Run(ctx)
+	stopShowing()
+
+	finished := execution.Results()
+	saveErr := dir.Save(finished)
+	if saveErr == nil {
+		saveErr = saveReports(dir, finished)
+	}
+	if len(finished.Runs) > 0 {
+		saveErr = cmp.Or(saveErr, reports.Print(os.Stdout, finished, m.format))
+	}
+	if err = cmp.Or(err, saveErr); err != nil {
+		if node.IsNoSpace(err) {
+			err = fmt.Errorf("the disk is full: %w", err)
+		}
+		return fmt.Errorf("%w\nFinished runs are kept (%d so far). To make the rest: rtsmeasure run --resume %s",
+			err, len(finished.Runs), shellWord(dir.Path()))
+	}
+	m.sayWhere(dir, finished)
+	if failed := execution.Failed(); len(failed) > 0 {
+		return fmt.Errorf("%d of %d runs could not be measured; the first was %s", len(failed), plan.Planned, describeInvalid(failed[0]))
+	}
+	return nil
+}
+
+// saveReports writes all that is made from results.json.
+func saveReports(dir *results.Dir, r *results.Results) error {
+	return errors.Join(reports.Save(dir, r))
+}
+
+// sayWhere keeps standard output clean for the formats that programs read.
+func (m *measureFlags) sayWhere(dir *results.Dir, r *results.Results) {
+	w := os.Stderr
+	if m.format == reports.Table {
+		w = os.Stdout
+	}
+	fmt.Fprintf(w, "\nReport    %s\n", filepath.Join(dir.Path(), "report.html"))
+	fmt.Fprintf(w, "Figures   %s and results.csv\n", filepath.Join(dir.Path(), results.ResultsFile))
+	if first := r.Runs[0].Pcap; first != "" {
+		fmt.Fprintf(w, "Captures  one for each run, such as %s\n", filepath.Join(dir.Path(), first))
+	}
+}

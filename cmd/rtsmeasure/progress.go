@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+const (
+	barWidth   = 24
+	barRefresh = 200 * time.Millisecond
+	eraseLine  = "\r\x1b[K"
+)
+
+// showProgress reports invalid runs on standard error and, if that is a
+// terminal, keeps a bar below them until stop is called.
+func showProgress(progress *experiment.Progress) (stop func()) {
+	fd := int(os.Stderr.Fd())
+	erase := ""
+	if term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
+		erase = eraseLine
+	}
+	progress.Finished = func(run results.Run) {
+		if !run.Valid {
+			fmt.Fprintf(os.Stderr, "%sinvalid: %s\n", erase, describeInvalid(run))
+		}
+	}
+	if erase == "" {
+		return func() {}
+	}
+
+	done := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		began, refresh := time.Now(), time.NewTicker(barRefresh)
+		defer refresh.Stop()
+		for {
+			select {
+			case <-done:
+				fmt.Fprint(os.Stderr, erase)
+				return
+			case <-refresh.C:
+				line := []rune(bar(progress.Snapshot(), time.Since(began)))
+				// A line that wrapped could not be erased.
+				if columns, _, err := term.GetSize(fd); err == nil && columns > 0 {
+					line = line[:min(len(line), columns-1)]
+				}
+				fmt.Fprint(os.Stderr, erase+string(line))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		drawing.Wait()
+	}
+}
+
+func bar(s experiment.Snapshot, elapsed time.Duration) string {
+	share := min(s.Work/float64(max(s.Total, 1)), 1)
+	filled := int(share * barWidth)
+	return fmt.Sprintf("%s%s %3.0f%%  %d of %d runs done, %d playing, %v",
+		strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), 100*share, s.Done, s.Total, s.Running, elapsed.Truncate(time.Second))
+}
+
+func describeInvalid(run results.Run) string {
+	what := sheet.Printable(fmt.Sprintf("%s, %s on %s, repeat %d, attempt %d: ", run.Name(), run.Protocol, run.Profile, run.Repeat, run.Attempt))
+	lines := strings.Split(run.Reason, "\n")
+	for i := range lines {
+		lines[i] = sheet.Printable(lines[i])
+	}
+	return what + strings.Join(lines, "\n    ")
+}
+
+// shellWord quotes text so that it can be pasted into a shell.
+func shellWord(text string) string {
+	if regexp.MustCompile(`^[\w./-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+)
+
+func newRunCommand() *cobra.Command {
+	var request experiment.Request
+	var flags measureFlags
+	var nagle, resume bool
+	cmd := &cobra.Command{
+		Use:   "run {--scenario NAME|FILE,… | --suite NAME | --resume DIR}",
+		Short: "Play matches on real testbeds and compare the protocols",
+		Long: `Run plays every combination of the scenarios, parameters, tick rates, protocols
+and profiles given, each in a testbed of its own. It prints a comparison, and
+leaves a report and a pcapng of each run in a results directory.
+
+It needs root or user namespaces. 'rtsmeasure list' shows what there is to run.`,
+		Example: `  sudo rtsmeasure run --scenario rapid-in-out --repeat 10
+  sudo rtsmeasure run --scenario battle --set units=100,300 --profile 4g,3g
+  sudo rtsmeasure run --scenario pass-by --set guards=1..10 --delay 50ms --loss 2%
+  sudo rtsmeasure run --suite study --repeat 10`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && !resume {
+				return usageErrorf("unexpected argument %q: lists are joined by commas, and a scenario follows --scenario", args[0])
+			}
+			newPlan := func() (plan *experiment.Plan, err error) {
+				if cmd.Flags().Changed("duration") && request.Duration <= 0 {
+					return nil, usageErrorf("--duration is %v; it must be positive", request.Duration)
+				}
+				if i := slices.IndexFunc(request.TickRates, func(rate int) bool { return rate < 1 }); i >= 0 {
+					return nil, usageErrorf("--tick-rate is %d; it must be positive", request.TickRates[i])
+				}
+				if request.Conditions, err = flags.conditions(); err != nil {
+					return nil, err
+				}
+				request.TCP.Nagle = &nagle
+				return experiment.NewPlan(request)
+			}
+			if !resume {
+				return flags.measure(newPlan)
+			}
+			if len(args) > 0 {
+				if len(args) > 1 || flags.out != "" {
+					return usageErrorf("--resume takes one directory")
+				}
+				flags.out = args[0]
+			}
+			if !describesPlan(cmd.Flags()) {
+				newPlan = nil
+			}
+			return flags.resume(newPlan)
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringSliceVar(&request.Scenarios, "scenario", nil, "scenarios: built-in `names` or YAML files")
+	f.StringVar(&request.Suite, "suite", "", "the `name` of a fixed list of cases: study or bandwidth")
+	f.StringArrayVar(&request.Sets, "set", nil, "a parameter's values, as in `name=1,10` or name=1..10; may be repeated")
+	f.StringVar(&request.Map, "map", "", "a Moving AI .map `file` in place of the scenario's map")
+	f.IntSliceVar(&request.TickRates, "tick-rate", nil, "`rates` in ticks a second (default: the scenario's)")
+	f.DurationVar(&request.Duration, "duration", 0, "length of a match (default: the scenario's)")
+	f.StringSliceVar(&request.Protocols, "protocol", nil, "protocol `names` (default: all)")
+	flags.register(f, "as many as the machine keeps on time")
+	f.BoolVar(&nagle, "nagle", false, "let TCP gather small writes")
+	f.BoolVar(&resume, "resume", false, "finish the plan in the directory that follows, or in --out")
+	return cmd
+}
+
+// describesPlan reports whether any flag was given that shapes what is run.
+func describesPlan(f *pflag.FlagSet) (found bool) {
+	f.Visit(func(flag *pflag.Flag) {
+		found = found || !slices.Contains([]string{"resume", "out", "jobs", "format"}, flag.Name)
+	})
+	return found
+}

@@ -1,0 +1,145 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/capture"
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/netns"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+// rawSuffix names a capture while it is being made.
+const rawSuffix = ".raw.pcapng"
+
+// run is a trial that is under way.
+type run struct {
+	*Execution
+	trial
+	record results.Run
+	vacate func()
+	files  []string
+}
+
+// create makes one of the run's files.
+func (r *run) create(name string) (*os.File, error) { return r.dir.CreateFile(r.own(name)) }
+
+// own notes that a file is the run's, and returns its name.
+func (r *run) own(name string) string {
+	r.files = append(r.files, name)
+	return name
+}
+
+// removeFiles leaves nothing of a run that was dropped. If that fails, the next
+// attempt writes over them.
+func (r *run) removeFiles() {
+	for _, name := range r.files {
+		_ = r.dir.Remove(name)
+	}
+}
+
+// keepEvidence keeps the capture of a run that failed before it was scored.
+func (r *run) keepEvidence() error {
+	if r.record.Pcap != "" {
+		return nil
+	}
+	r.record.Pcap = r.own(r.pcapFile())
+	return r.dir.Rename(r.logFile(rawSuffix), r.record.Pcap)
+}
+
+// bench is a testbed with a capture on its server.
+type bench struct {
+	*netns.Testbed
+	live *capture.Live
+	file *os.File
+}
+
+func (r *run) newBench(clients, captureBytes int) (*bench, error) {
+	// A rerun gets other luck, in case its luck was what failed it.
+	seed := r.seed + uint64(r.trial.attempt-1)*2*MaxSeed
+	testbed, err := netns.New(netns.Config{Clients: clients, Profile: *r.profile, Backend: r.backend, Seed: seed, Congestion: r.plan.TCP.Congestion})
+	if err != nil {
+		return nil, fmt.Errorf("building a testbed: %w", err)
+	}
+	b := &bench{Testbed: testbed}
+	if b.file, err = r.create(r.logFile(rawSuffix)); err == nil {
+		err = b.Server().Do(func() (err error) {
+			b.live, err = capture.Start(capture.LiveOptions{Interface: b.Server().Interface, BufferBytes: captureBytes}, b.file)
+			return err
+		})
+	}
+	if err != nil {
+		b.close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// awaitEmpty waits until the links hold nothing, and reports whether they did
+// by a deadline.
+func (b *bench) awaitEmpty(ctx context.Context, deadline time.Time) bool {
+	for b.InFlight() > 0 {
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return true
+}
+
+// stop ends the capture, checks it against the interface's counters, and notes
+// what the links did.
+func (b *bench) stop(record *results.Run) (capture.Totals, error) {
+	totals, err := b.live.Stop(func() (capture.Totals, error) {
+		c, err := b.Server().Counters()
+		return capture.Totals{Packets: c.TxPackets + c.RxPackets, Bytes: c.TxBytes + c.RxBytes}, err
+	})
+	if errors.Is(err, capture.ErrIncomplete) {
+		err = fault{err}
+	}
+	stats, statsErr := b.Stats()
+	if statsErr != nil {
+		return totals, statsErr
+	}
+	record.Achieved = &stats
+	if closeErr := b.file.Close(); closeErr != nil {
+		return totals, closeErr
+	}
+	return totals, err
+}
+
+func (b *bench) close() {
+	if b.live != nil {
+		b.live.Close()
+	}
+	if b.file != nil {
+		b.file.Close()
+	}
+	b.Close()
+}
+
+// deadDirection describes a direction that lost every packet, if there is one.
+func deadDirection(stats link.Stats) string {
+	for name, totals := range map[string]link.Totals{"up": stats.Up, "down": stats.Down} {
+		if totals.Offered > 0 && totals.Delivered == 0 && totals.Held == 0 && totals.Dropped == 0 {
+			return fmt.Sprintf("the link lost all %d packets that were sent %s", totals.Offered, name)
+		}
+	}
+	return ""
+}
+
+// checkTotals holds a run's figures to the interface's own count.
+func checkTotals(traffic *results.Traffic, counted capture.Totals) error {
+	sum := traffic.Setup
+	sum.Add(traffic.Down)
+	sum.Add(traffic.Up)
+	if sum.Packets != counted.Packets || sum.Bytes != counted.Bytes {
+		return faultf("the figures add up to %d frames and %d bytes, but the interface counted %d and %d",
+			sum.Packets, sum.Bytes, counted.Packets, counted.Bytes)
+	}
+	return nil
+}

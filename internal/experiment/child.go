@@ -1,0 +1,154 @@
+package experiment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
+)
+
+// errLate is what waiting for children gives when their time is up.
+var errLate = errors.New("no answer")
+
+// crew is the nodes of one run.
+type crew struct {
+	stderr   *os.File
+	children []*child
+	reports  chan report
+	dismiss  chan struct{}
+	watchers sync.WaitGroup
+}
+
+type child struct {
+	name string
+	cmd  *exec.Cmd
+	in   io.WriteCloser
+}
+
+// report is a signal from a child, or the reason that there will be no more.
+type report struct {
+	from *child
+	node.Signal
+	err error
+}
+
+func newCrew(stderr *os.File) *crew {
+	return &crew{stderr: stderr, reports: make(chan report), dismiss: make(chan struct{})}
+}
+
+// hire starts this program as a node, with any log as its descriptor 3.
+func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.Cmd) error) (*child, error) {
+	cmd := &exec.Cmd{
+		// This stays the same program even if its file is replaced meanwhile.
+		Path: "/proc/self/exe",
+		Args: []string{"rtsmeasure", node.Command, name},
+		// A node does one thing at a time, and idle threads would only spin.
+		Env:    append(os.Environ(), "GOMAXPROCS=1"),
+		Stderr: c.stderr, ExtraFiles: []*os.File{log}, SysProcAttr: ownGroup(),
+	}
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := start(cmd); err != nil {
+		return nil, fmt.Errorf("starting the %s: %w", name, err)
+	}
+	hired := &child{name, cmd, in}
+	c.children = append(c.children, hired)
+	// A large spec fills the pipe, and a child that hangs must not hold us too.
+	c.watchers.Go(func() {
+		// If this fails the child has ended, and its exit says why.
+		_ = json.NewEncoder(in).Encode(spec)
+		c.watch(hired, out)
+	})
+	return hired, nil
+}
+
+func (c *crew) watch(from *child, out io.Reader) {
+	decoder := json.NewDecoder(out)
+	for {
+		r := report{from: from}
+		if decoder.Decode(&r.Signal) != nil {
+			r.err = errors.New("exit status 0")
+			if err := from.cmd.Wait(); err != nil {
+				r.err = err
+			}
+		}
+		select {
+		case c.reports <- r:
+		case <-c.dismiss:
+		}
+		if r.err != nil {
+			return
+		}
+	}
+}
+
+// tell sends a signal to every child. One that has ended is reported by await.
+func (c *crew) tell(s node.Signal) {
+	for _, to := range c.children {
+		_ = json.NewEncoder(to.in).Encode(s)
+	}
+}
+
+// await returns each child's signal once all have reached a stage.
+func (c *crew) await(ctx context.Context, stage node.Stage, limit time.Duration) (map[*child]node.Signal, error) {
+	timeout := time.NewTimer(limit)
+	defer timeout.Stop()
+	signals := map[*child]node.Signal{}
+	for len(signals) < len(c.children) {
+		select {
+		case r := <-c.reports:
+			switch {
+			case r.err != nil:
+				return nil, faultf("the %s ended before it was %s: %w", r.from.name, stage, r.err)
+			case r.NoSpace:
+				return nil, fmt.Errorf("the %s could not write its file: %w", r.from.name, syscall.ENOSPC)
+			case r.Stage != stage:
+				return nil, faultf("the %s failed: %s", r.from.name, r.Error)
+			}
+			signals[r.from] = r.Signal
+		case <-timeout.C:
+			return nil, c.late(stage, limit, signals)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return signals, nil
+}
+
+func (c *crew) late(stage node.Stage, limit time.Duration, heard map[*child]node.Signal) error {
+	names := ""
+	for _, child := range c.children {
+		if _, ok := heard[child]; ok {
+			continue
+		}
+		if names != "" {
+			names += " or "
+		}
+		names += "the " + child.name
+	}
+	return faultf("%w from %s: not %s after %v", errLate, names, stage, limit.Round(100*time.Millisecond))
+}
+
+// close ends every child, and returns when all are gone.
+func (c *crew) close() {
+	close(c.dismiss)
+	for _, child := range c.children {
+		// It has either said that its work is written, or is not to finish it.
+		_ = child.cmd.Process.Kill()
+	}
+	c.watchers.Wait()
+}

@@ -1,0 +1,70 @@
+package experiment
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+)
+
+// idleSample is ten of the steps in which the kernel reports idle time.
+const idleSample = 100 * time.Millisecond
+
+// scorerNiceness makes scoring yield to matches, without starving it on a
+// machine that is busy with other work.
+const scorerNiceness = 5
+
+type machine struct {
+	idleShare float64
+	freeBytes uint64
+}
+
+// readMachine takes a machine whose /proc says nothing for an idle one.
+func readMachine() machine {
+	m := machine{idleShare: 1, freeBytes: math.MaxUint64}
+	idleBefore, allBefore := readCPUTimes()
+	time.Sleep(idleSample)
+	if idle, all := readCPUTimes(); all > allBefore {
+		m.idleShare = float64(idle-idleBefore) / float64(all-allBefore)
+	}
+	text, _ := os.ReadFile("/proc/meminfo")
+	var kilobytes uint64
+	if _, rest, found := strings.Cut(string(text), "MemAvailable:"); found {
+		if _, err := fmt.Sscan(rest, &kilobytes); err == nil {
+			m.freeBytes = kilobytes << 10
+		}
+	}
+	return m
+}
+
+// readCPUTimes counts niced work as idle, since it gives way.
+func readCPUTimes() (idle, all int64) {
+	text, _ := os.ReadFile("/proc/stat")
+	var user, nice, system, asleep, waiting, irq, softirq, stolen int64
+	_, _ = fmt.Sscanf(string(text), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &asleep, &waiting, &irq, &softirq, &stolen)
+	idle = nice + asleep + waiting
+	return idle, idle + user + system + irq + softirq + stolen
+}
+
+// ThisHost describes the machine.
+func ThisHost() results.Host {
+	var name unix.Utsname
+	_ = unix.Uname(&name) // fails only for a bad pointer
+	return results.Host{Kernel: unix.ByteSliceToString(name.Release[:]), Arch: runtime.GOARCH, CPUs: runtime.NumCPU()}
+}
+
+// ownGroup keeps the terminal's Ctrl-C from a child: the parent decides its end.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// makeYield lowers the priority of a child that leads its own group.
+func makeYield(pid int) {
+	// A child that has already ended needs none.
+	_ = unix.Setpriority(unix.PRIO_PGRP, pid, scorerNiceness)
+}

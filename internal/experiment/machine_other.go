@@ -1,0 +1,25 @@
+//go:build !linux
+
+package experiment
+
+import (
+	"syscall"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+)
+
+// Nothing here is reached: there is no sandbox to carry a plan out in.
+
+type machine struct {
+	idleShare float64
+	freeBytes uint64
+}
+
+func readMachine() machine { return machine{} }
+
+// ThisHost describes the machine.
+func ThisHost() results.Host { return results.Host{} }
+
+func ownGroup() *syscall.SysProcAttr { return nil }
+
+func makeYield(int) {}

@@ -1,0 +1,181 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/netns"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
+)
+
+// maxAttempts is a run and two reruns.
+const maxAttempts = 3
+
+// rerunShare is how many times fewer neighbours each rerun has.
+const rerunShare = 4
+
+// fault is what makes one run invalid. Any other error stops the whole plan.
+type fault struct{ error }
+
+func (f fault) Unwrap() error { return f.error }
+
+func faultf(format string, args ...any) error { return fault{fmt.Errorf(format, args...)} }
+
+// ChooseLinks settles each profile's back end on this machine, and checks that
+// testbeds can be built as the plan asks. It is called inside the sandbox.
+func (p *Plan) ChooseLinks() (err error) {
+	for i, profile := range p.Profiles {
+		if p.Links[i], err = netns.ChooseBackend(p.Links[i], profile); err != nil {
+			return err
+		}
+	}
+	testbed, err := netns.New(netns.Config{Clients: 1, Backend: p.Links[0], Profile: link.Profile{Name: "trial"}, Congestion: p.TCP.Congestion})
+	if errors.Is(err, netns.ErrUnknownCongestion) {
+		return RequestError{err}
+	}
+	if err != nil {
+		return fmt.Errorf("building a testbed: %w", err)
+	}
+	return testbed.Close()
+}
+
+// Execution carries out a plan in a results directory.
+type Execution struct {
+	Progress Progress
+
+	plan *Plan
+	dir  *results.Dir
+	jobs int
+
+	// Building a testbed and scoring a run take a core each while they last. A
+	// few at a time leave the matches that are under way undisturbed.
+	building, scoring chan struct{}
+
+	mu     sync.Mutex
+	runs   []results.Run
+	latest map[runKey]results.Run
+}
+
+// NewExecution takes up a plan where the directory's finished runs leave it. It
+// makes up to jobs runs at a time, or as many as suit the machine if that is 0.
+func NewExecution(plan *Plan, dir *results.Dir, jobs int) (*Execution, error) {
+	cores := runtime.GOMAXPROCS(0)
+	e := &Execution{
+		plan: plan, dir: dir, jobs: jobs, latest: map[runKey]results.Run{},
+		building: make(chan struct{}, 2*cores), scoring: make(chan struct{}, max(cores-1, 1)),
+	}
+	finished, err := dir.Records()
+	for _, run := range finished {
+		e.remember(run)
+	}
+	return e, err
+}
+
+func (e *Execution) remember(run results.Run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.runs = append(e.runs, run)
+	if key := keyOf(run); run.Attempt > e.latest[key].Attempt {
+		e.latest[key] = run
+	}
+}
+
+// Results returns the finished runs.
+func (e *Execution) Results() *results.Results { return e.plan.Results(e.runs) }
+
+// Failed returns the last attempt at each run that has no valid one.
+func (e *Execution) Failed() []results.Run {
+	var failed []results.Run
+	for _, run := range e.latest {
+		if !run.Valid {
+			failed = append(failed, run)
+		}
+	}
+	return e.plan.Results(failed).Runs
+}
+
+// Run makes the runs that are left, and then the reruns of invalid ones. When
+// the context ends, matches under way are dropped, and finished ones are kept.
+func (e *Execution) Run(ctx context.Context) error {
+	trials := e.plan.trials()
+	capacity := measureCapacity(e.jobs)
+	for attempt := 1; attempt <= maxAttempts; attempt++ {
+		var due []trial
+		for _, t := range trials {
+			if last := e.latest[keyOf(t.record())]; last.Attempt == attempt-1 && !last.Valid && !linkWasDead(last) {
+				t.attempt = attempt
+				due = append(due, t)
+			}
+		}
+		if attempt == 1 {
+			e.Progress.expect(len(trials), len(trials)-len(due))
+		} else {
+			e.Progress.expect(len(due), 0)
+		}
+		if err := e.runAll(ctx, due, capacity); err != nil {
+			return err
+		}
+		capacity = capacity.forReruns(trials)
+	}
+	return nil
+}
+
+// linkWasDead reports a run whose link let nothing through, which fewer
+// neighbours would not mend.
+func linkWasDead(run results.Run) bool {
+	return run.Achieved != nil && deadDirection(*run.Achieved) != ""
+}
+
+func (e *Execution) runAll(parent context.Context, trials []trial, capacity capacity) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	room := semaphore.NewWeighted(capacity.total)
+	var running sync.WaitGroup
+	for _, t := range trials {
+		weight := capacity.weight(t)
+		if room.Acquire(ctx, weight) != nil {
+			break
+		}
+		running.Go(func() {
+			vacate := sync.OnceFunc(func() { room.Release(weight) })
+			defer vacate()
+			if err := e.attempt(ctx, t, int(capacity.total/weight), vacate); err != nil {
+				stop(err)
+			}
+		})
+	}
+	running.Wait()
+	return context.Cause(ctx)
+}
+
+// attempt makes one run and records it, valid or not. It calls vacate once the
+// run no longer needs its share of the machine.
+func (e *Execution) attempt(ctx context.Context, t trial, jobs int, vacate func()) error {
+	r := &run{Execution: e, trial: t, record: t.record(), vacate: vacate}
+	defer e.Progress.end(r)
+	err := r.make(ctx)
+	if _, invalid := errors.AsType[fault](err); invalid && ctx.Err() == nil {
+		r.record.Reason, err = err.Error(), r.keepEvidence()
+	} else if err == nil {
+		r.record.Valid = true
+	}
+	if r.record.Timing != nil {
+		r.record.Timing.Jobs = jobs
+	}
+	if err == nil {
+		err = e.dir.SaveJSON(t.logFile(results.RecordSuffix), r.record)
+	}
+	if err != nil {
+		r.removeFiles()
+		return err
+	}
+	e.remember(r.record)
+	e.Progress.finished(r.record)
+	return nil
+}

@@ -1,0 +1,44 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/match"
+	"github.com/rtsmeasure/rtsmeasure/rts/transport"
+)
+
+func (n *node) play(ctx context.Context) error {
+	player, rules := n.spec.Player, &n.setup.Rules
+	n.tell(Signal{Stage: Loaded})
+	if _, err := n.await(ctx, Connect); err != nil {
+		return err
+	}
+	loop := transport.NewLoop()
+	conn, err := loop.Dial(ctx, n.address(player), n.protocol.Channels, n.options())
+	if err != nil {
+		return err
+	}
+	cfg := rts.Config{Rules: rules, Player: player, Finder: grid.NewFinder(rules.Map), RoundTrip: conn.RoundTrip()}
+	guest := match.NewGuest(n.protocol.Protocol, cfg, conn, n.log)
+	conn.Drive(guest, nil)
+
+	zero, err := n.begin(ctx, conns{conn})
+	if err != nil {
+		return err
+	}
+	loop.Do(func(time.Duration) { guest.Start(loop.Clock(zero)) })
+	for _, click := range n.setup.Scripts[player] {
+		time.Sleep(time.Until(zero.Add(click.At)))
+		loop.Do(func(now time.Duration) { guest.Order(now, click.Order) })
+	}
+	time.Sleep(time.Until(zero.Add(n.setup.Duration)))
+	loop.Do(guest.Finish)
+
+	if err := n.drain(ctx, conns{conn}); err != nil {
+		return err
+	}
+	return n.end(ctx, conns{conn}, guest.Flush)
+}

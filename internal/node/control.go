@@ -1,0 +1,179 @@
+// Package node is the child processes of a run: the server, the two clients,
+// and the scorer that follows them.
+//
+// The parent talks to each in lines of JSON, over pipes that are no part of the
+// measured wire. It sends a [Spec] first, and then:
+//
+//	                   ← Loaded   the match is built, and a server listens
+//	Connect →
+//	                   ← Ready    set-up is sent and acknowledged
+//	Start, with tick 0 →
+//	                   ← Drained  the match is over and, if it could be, delivered
+//	HangUp →
+//	                   ← Closed   the log, on descriptor 3, is complete
+//	end of input →                the process exits
+//
+// The time of tick 0 is on the machine's clock. It paces the players' scripts
+// and lines up the logs; no protocol is ever told it.
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
+	"github.com/rtsmeasure/rtsmeasure/scenarios"
+)
+
+// Command is the first argument with which rtsmeasure runs itself as a node.
+const Command = "__node"
+
+// Role is what a node does.
+type Role string
+
+// The roles.
+const (
+	Server Role = "server"
+	Client Role = "client"
+	Scorer Role = "scorer"
+)
+
+// Spec is everything that a node needs.
+type Spec struct {
+	Role     Role
+	Player   rts.Player // of a client
+	Protocol string
+	Source   scenarios.Source
+	Settings scenarios.Settings
+	Seed     uint64
+	Server   netip.Addr
+	Nagle    bool
+	// Drain bounds the wait for late data, and Linger the wait for the close.
+	Drain, Linger time.Duration
+	Scoring       *Scoring
+}
+
+// Stage is a point in a node's life.
+type Stage string
+
+// The stages, in turn. The parent announces some, and the node the others.
+const (
+	Loaded  Stage = "loaded"
+	Connect Stage = "connect"
+	Ready   Stage = "ready"
+	Start   Stage = "start"
+	Drained Stage = "drained"
+	HangUp  Stage = "hang up"
+	Closed  Stage = "closed"
+	Scored  Stage = "scored"
+	Failed  Stage = "failed"
+)
+
+// Signal is one line of the conversation.
+type Signal struct {
+	Stage Stage
+	// Zero goes with Start.
+	Zero time.Time `json:",omitzero"`
+	// Unsettled and Undelivered go with Drained.
+	Unsettled   bool `json:",omitzero"`
+	Undelivered int  `json:",omitzero"`
+	// Scores goes with Scored.
+	Scores *Scores `json:",omitzero"`
+	// Error and NoSpace go with Failed.
+	Error   string `json:",omitzero"`
+	NoSpace bool   `json:",omitzero"`
+}
+
+// IsNoSpace reports whether an error means that the disk is full.
+func IsNoSpace(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// node is what every role starts from.
+type node struct {
+	spec     Spec
+	protocol catalogue.Entry
+	setup    *rts.Setup
+	log      io.Writer
+
+	signals chan Signal
+	out     *json.Encoder
+}
+
+// Main runs a node on the process's standard streams, and returns its exit
+// status.
+func Main() int {
+	n := &node{log: os.NewFile(3, "log"), signals: make(chan Signal), out: json.NewEncoder(os.Stdout)}
+	if err := n.run(json.NewDecoder(os.Stdin)); err != nil {
+		n.tell(Signal{Stage: Failed, Error: err.Error(), NoSpace: IsNoSpace(err)})
+		return 1
+	}
+	return 0
+}
+
+func (n *node) run(in *json.Decoder) error {
+	if err := in.Decode(&n.spec); err != nil {
+		return fmt.Errorf("reading the node's task: %w", err)
+	}
+	if err := n.load(); err != nil {
+		return err
+	}
+	// The context ends when the parent stops talking.
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		defer cancel()
+		for {
+			var s Signal
+			if in.Decode(&s) != nil {
+				return
+			}
+			n.signals <- s
+		}
+	}()
+	switch n.spec.Role {
+	case Server:
+		return n.serve(ctx)
+	case Client:
+		return n.play(ctx)
+	case Scorer:
+		return n.score()
+	}
+	return fmt.Errorf("unknown role %q", n.spec.Role)
+}
+
+func (n *node) load() (err error) {
+	if n.protocol, err = catalogue.Find(n.spec.Protocol); err != nil {
+		return err
+	}
+	scenario, err := scenarios.Parse(n.spec.Source)
+	if err != nil {
+		return err
+	}
+	n.setup, err = scenario.Build(n.spec.Settings, n.spec.Seed)
+	return err
+}
+
+// tell writes to the parent. If that fails the parent is gone, and the end of
+// input says so.
+func (n *node) tell(s Signal) { _ = n.out.Encode(s) }
+
+func (n *node) await(ctx context.Context, stage Stage) (Signal, error) {
+	select {
+	case s := <-n.signals:
+		if s.Stage != stage {
+			return s, fmt.Errorf("told %q in place of %q", s.Stage, stage)
+		}
+		return s, nil
+	case <-ctx.Done():
+		return Signal{}, ctx.Err()
+	}
+}

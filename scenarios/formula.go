@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -173,6 +174,10 @@ func (r *reader) within(n *yaml.Node, what string, value *big.Rat, scale, low, h
 
 // whole reads a whole number. Only a product or a quotient is rounded, down.
 func (r *reader) whole(n *yaml.Node, what string, low, high int) int {
+	// A recorded match has millions of these.
+	if literal, err := strconv.Atoi(r.text(n)); err == nil && literal >= low && literal <= high {
+		return literal
+	}
 	value := r.evaluate(n, what, 0)
 	// To some people 1.000 is a thousand.
 	if value != nil && (!value.IsInt() || strings.HasSuffix(n.Value, ".000")) && !strings.ContainsAny(n.Value, "*/") {

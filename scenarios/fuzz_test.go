@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"testing"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 func FuzzScenario(f *testing.F) {
@@ -11,13 +13,16 @@ func FuzzScenario(f *testing.F) {
 	for _, source := range Builtin() {
 		f.Add(source.Text)
 	}
-	placed := regexp.MustCompile(`^my\.yaml:([0-9]+:| the duration)`)
-	f.Fuzz(func(t *testing.T, text string) {
-		err := buildIfSmall(t, text)
-		if err != nil && !placed.MatchString(err.Error()) {
-			t.Fatalf("no file and line in %q", err)
-		}
-	})
+	f.Fuzz(checkAnyText)
+}
+
+var placed = regexp.MustCompile(`^my\.yaml:([0-9]+:| the duration)`)
+
+// checkAnyText wants a sound match, or an error with a place.
+func checkAnyText(t *testing.T, text string) {
+	if err := buildIfSmall(t, text); err != nil && !placed.MatchString(err.Error()) {
+		t.Fatalf("no file and line in %q, for:\n%s", err, text)
+	}
 }
 
 func buildIfSmall(t *testing.T, text string) error {
@@ -46,4 +51,35 @@ func FuzzParseSet(f *testing.F) {
 			t.Fatalf("%q has %d values", name, len(values))
 		}
 	})
+}
+
+// Changing bytes seldom gets past the YAML parser, so this changes whole values:
+// every node of every sample becomes each of these in turn.
+func TestAnyValueMayBeWrong(t *testing.T) {
+	replacements := []string{"~", "0", "-1", "x", "1e99", "99999999999999999999s", "[]", "[[], ~]", "{}", "{x: 1}"}
+	for _, source := range append(Builtin(), Source{Text: sample}) {
+		var root yaml.Node
+		if err := yaml.Unmarshal([]byte(source.Text), &root); err != nil {
+			t.Fatal(err)
+		}
+		for parents := []*yaml.Node{&root}; len(parents) > 0; parents = parents[1:] {
+			children := parents[0].Content
+			parents = append(parents, children...)
+			for i, original := range children {
+				for _, replacement := range replacements {
+					var document yaml.Node
+					if err := yaml.Unmarshal([]byte(replacement), &document); err != nil {
+						t.Fatal(err)
+					}
+					children[i] = document.Content[0]
+					text, err := yaml.Marshal(&root)
+					if err != nil {
+						t.Fatal(err)
+					}
+					checkAnyText(t, string(text))
+				}
+				children[i] = original
+			}
+		}
+	}
 }

@@ -70,6 +70,8 @@ func open(source Source) (*reader, section) {
 
 // document returns the file's one YAML document.
 func (r *reader) document(text string) (root *yaml.Node) {
+	// Text copied from a web page has no-break spaces where YAML needs plain ones.
+	text = strings.ReplaceAll(text, "\u00a0", " ")
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); r.err == nil; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -134,8 +136,9 @@ func (r *reader) pairs(n *yaml.Node, what string) []pair {
 	seen := map[string]bool{}
 	isNew := func(key *yaml.Node) bool {
 		name := strings.ToLower(r.name(key))
-		defer func() { seen[name] = true }()
-		return !seen[name]
+		known := seen[name]
+		seen[name] = true
+		return !known
 	}
 	for i := 0; i < len(n.Content) && r.err == nil; i += 2 {
 		switch key, value := n.Content[i], n.Content[i+1]; {

@@ -184,6 +184,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}{
 		"Windows":     {"\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), true},
 		"UTF-16":      {utf16.String(), true},
+		"web page":    {strings.ReplaceAll(sample, " ", "\u00a0"), false},
 		"Latin-1":     {"# caf\xe9\n" + sample, false},
 		"upper case":  {strings.NewReplacer("SCOUT:", "scout:", "TOWER:", "tower:").Replace(strings.ToUpper(sample)), false},
 		"blank lines": {"---\n" + strings.ReplaceAll(sample, "\n", "  \n\n") + "---\n", false},

@@ -33,10 +33,11 @@ type Scenario struct {
 	Duration time.Duration
 	TickRate int
 
-	file     string
-	top      section
-	fixedMap *grid.Map // nil if each match makes its own
-	replaced bool      // fixedMap is not the file's own
+	file      string
+	textBytes int
+	top       section
+	fixedMap  *grid.Map // nil if each match makes its own
+	replaced  bool      // fixedMap is not the file's own
 }
 
 // Param is a whole number that a scenario leaves open.
@@ -60,15 +61,16 @@ func Parse(source Source) (*Scenario, error) {
 	stem := strings.TrimSuffix(filepath.Base(source.Name), filepath.Ext(source.Name))
 	isGap := func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }
 	s := &Scenario{
-		Name:     cmp.Or(r.name(top.get("name")), stem, "scenario"),
-		Summary:  strings.Join(strings.FieldsFunc(r.text(top.get("summary")), isGap), " "),
-		Params:   r.paramList(top),
-		Duration: defaultDuration,
-		TickRate: rts.DefaultTickRate,
-		file:     source.Name,
-		top:      top,
-		fixedMap: r.fixedMap(top, source),
-		replaced: source.MapReplaced,
+		textBytes: len(source.Text),
+		Name:      cmp.Or(r.name(top.get("name")), stem, "scenario"),
+		Summary:   strings.Join(strings.FieldsFunc(r.text(top.get("summary")), isGap), " "),
+		Params:    r.paramList(top),
+		Duration:  defaultDuration,
+		TickRate:  rts.DefaultTickRate,
+		file:      source.Name,
+		top:       top,
+		fixedMap:  r.fixedMap(top, source),
+		replaced:  source.MapReplaced,
 	}
 	if n := top.get("duration"); n != nil {
 		s.Duration = r.duration(n, "the duration", 1)

@@ -26,6 +26,7 @@ type measureFlags struct {
 	backend       string
 	congestion    string
 
+	duration      time.Duration
 	repeats, jobs int
 	seed          uint64
 	out           string
@@ -35,7 +36,7 @@ type measureFlags struct {
 // linkFlags describe the profile "custom".
 var linkFlags = []string{"delay", "jitter", "reorder", "loss", "duplicate", "rate"}
 
-func (m *measureFlags) register(f *pflag.FlagSet, defaultJobs string) {
+func (m *measureFlags) register(f *pflag.FlagSet, jobs int, jobsUsage string) {
 	m.set, m.format = f, reports.Table
 	f.StringSliceVar(&m.profiles, "profile", nil, "link profiles: built-in `names` or YAML files (default: clean,lossy)")
 	f.DurationVar(&m.delay, "delay", 0, "one-way delay of a custom link, as in 50ms")
@@ -47,7 +48,7 @@ func (m *measureFlags) register(f *pflag.FlagSet, defaultJobs string) {
 	f.StringVar(&m.backend, "link", string(link.Auto), "the `back-end` that impairs the link: auto, netem or userspace")
 	f.IntVar(&m.repeats, "repeat", 3, "runs of each combination")
 	f.Uint64Var(&m.seed, "seed", 1, "the first repeat's seed; each later one's is one more")
-	f.IntVar(&m.jobs, "jobs", 0, "runs at a time (default: "+defaultJobs+")")
+	f.IntVar(&m.jobs, "jobs", jobs, jobsUsage)
 	f.StringVar(&m.out, "out", "", "the results `directory` (default: a new one under results/)")
 	f.Var(&m.format, "format", "what to print: table, json, csv or markdown")
 	f.StringVar(&m.congestion, "congestion", netns.DefaultCongestion, "TCP's congestion control `algorithm`")
@@ -55,6 +56,9 @@ func (m *measureFlags) register(f *pflag.FlagSet, defaultJobs string) {
 
 func (m *measureFlags) conditions() (c experiment.Conditions, err error) {
 	c = experiment.Conditions{Profiles: m.profiles, Repeats: m.repeats, Seed: m.seed, TCP: results.TCP{Congestion: m.congestion}}
+	if m.set.Changed("duration") && m.duration <= 0 {
+		return c, usageErrorf("--duration is %v; it must be positive", m.duration)
+	}
 	if c.Link, err = link.ParseBackend(m.backend); err != nil {
 		return c, usageErrorf("--link: %w", err)
 	}

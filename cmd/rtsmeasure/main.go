@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+	"github.com/rtsmeasure/rtsmeasure/internal/launch"
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 )
 
@@ -25,8 +26,13 @@ const (
 var release string
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == node.Command {
-		os.Exit(node.Main())
+	if len(os.Args) > 1 {
+		switch os.Args[1] {
+		case node.Command:
+			os.Exit(node.Main())
+		case launch.Argument:
+			os.Exit(launch.Main(os.Args[2:]))
+		}
 	}
 	os.Exit(execute(newRootCommand()))
 }
@@ -45,6 +51,7 @@ over links with delay and loss, and counts every byte in a capture.`,
 	}
 	root.AddCommand(
 		newRunCommand(),
+		newExecCommand(),
 		newListCommand(),
 	)
 	return root

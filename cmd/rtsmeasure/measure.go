@@ -80,12 +80,15 @@ func (m *measureFlags) resume(newPlan planMaker) error {
 			return nil, err
 		case stored.Version != version():
 			return nil, fmt.Errorf("%s was begun by version %s, and this is %s; their runs must not be mixed", m.out, stored.Version, version())
+		case newPlan == nil && stored.Programs != nil:
+			// Commands are never run on the word of a file.
+			return nil, usageErrorf("%s holds a plan of 'exec'; %s", m.out, howToResume(stored, m.out))
 		case newPlan == nil:
 			return stored, nil
 		}
 		described, err := newPlan()
 		if err == nil && !stored.Fulfils(described) {
-			err = usageErrorf("the plan in %s is not the one that these flags describe; to finish it, give only --resume %s", m.out, m.out)
+			err = usageErrorf("the plan in %s is not the one that these flags describe; %s", m.out, howToResume(stored, m.out))
 		}
 		return stored, err
 	})
@@ -100,6 +103,13 @@ func (m *measureFlags) resume(newPlan planMaker) error {
 		return err
 	}
 	return m.carryOut(ctx, plan, dir)
+}
+
+func howToResume(plan *experiment.Plan, dir string) string {
+	if plan.Programs != nil {
+		return "to finish the plan, give its command again with: --resume --out " + shellWord(dir)
+	}
+	return "to finish the plan: rtsmeasure run --resume " + shellWord(dir)
 }
 
 // enterSandbox returns the plan to this program's second self, which runs in
@@ -171,12 +181,11 @@ func (m *measureFlags) carryOut(ctx context.Context, plan *experiment.Plan, dir 
 		if node.IsNoSpace(err) {
 			err = fmt.Errorf("the disk is full: %w", err)
 		}
-		return fmt.Errorf("%w\nFinished runs are kept (%d so far). To make the rest: rtsmeasure run --resume %s",
-			err, len(finished.Runs), shellWord(dir.Path()))
+		return fmt.Errorf("%w\nFinished runs are kept (%d so far); %s", err, len(finished.Runs), howToResume(plan, dir.Path()))
 	}
 	m.sayWhere(dir, finished)
-	if failed := execution.Failed(); len(failed) > 0 {
-		return fmt.Errorf("%d of %d runs could not be measured; the first was %s", len(failed), plan.Planned, describeInvalid(failed[0]))
+	if failed := execution.Failed(); failed > 0 {
+		return fmt.Errorf("%d of %d runs could not be measured; their reasons are in %s", failed, plan.Planned, results.ResultsFile)
 	}
 	return nil
 }

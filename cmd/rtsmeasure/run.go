@@ -30,16 +30,13 @@ It needs root or user namespaces. 'rtsmeasure list' shows what there is to run.`
 				return usageErrorf("unexpected argument %q: lists are joined by commas, and a scenario follows --scenario", args[0])
 			}
 			newPlan := func() (plan *experiment.Plan, err error) {
-				if cmd.Flags().Changed("duration") && request.Duration <= 0 {
-					return nil, usageErrorf("--duration is %v; it must be positive", request.Duration)
-				}
 				if i := slices.IndexFunc(request.TickRates, func(rate int) bool { return rate < 1 }); i >= 0 {
 					return nil, usageErrorf("--tick-rate is %d; it must be positive", request.TickRates[i])
 				}
 				if request.Conditions, err = flags.conditions(); err != nil {
 					return nil, err
 				}
-				request.TCP.Nagle = &nagle
+				request.TCP.Nagle, request.Duration = &nagle, flags.duration
 				return experiment.NewPlan(request)
 			}
 			if !resume {
@@ -64,9 +61,9 @@ It needs root or user namespaces. 'rtsmeasure list' shows what there is to run.`
 	f.StringArrayVar(&request.Sets, "set", nil, "a parameter's values, as in `name=1,10` or name=1..10; may be repeated")
 	f.StringVar(&request.Map, "map", "", "a Moving AI .map `file` in place of the scenario's map")
 	f.IntSliceVar(&request.TickRates, "tick-rate", nil, "`rates` in ticks a second (default: the scenario's)")
-	f.DurationVar(&request.Duration, "duration", 0, "length of a match (default: the scenario's)")
+	f.DurationVar(&flags.duration, "duration", 0, "length of a match (default: the scenario's)")
 	f.StringSliceVar(&request.Protocols, "protocol", nil, "protocol `names` (default: all)")
-	flags.register(f, "as many as the machine keeps on time")
+	flags.register(f, 0, "runs at a time (default: as many as the machine keeps on time)")
 	f.BoolVar(&nagle, "nagle", false, "let TCP gather small writes")
 	f.BoolVar(&resume, "resume", false, "finish the plan in the directory that follows, or in --out")
 	return cmd

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type run struct {
 	record results.Run
 	vacate func()
 	files  []string
+	// hopeless marks a slow failure that is no matter of luck.
+	hopeless bool
 }
 
 // create makes one of the run's files.
@@ -82,7 +85,25 @@ func (r *run) newBench(clients, captureBytes int) (*bench, error) {
 // awaitEmpty waits until the links hold nothing, and reports whether they did
 // by a deadline.
 func (b *bench) awaitEmpty(ctx context.Context, deadline time.Time) bool {
-	for b.InFlight() > 0 {
+	return poll(ctx, deadline, func() bool { return b.InFlight() == 0 })
+}
+
+// awaitSentUp waits until what the clients have sent so far has left the links.
+// A server that goes on sending would keep them from ever being empty.
+func (b *bench) awaitSentUp(ctx context.Context, deadline time.Time) error {
+	before, err := b.Stats()
+	poll(ctx, deadline, func() bool {
+		var now link.Stats
+		if err == nil {
+			now, err = b.Stats()
+		}
+		return err != nil || now.Up.Offered >= before.Up.Offered+now.Up.Held
+	})
+	return err
+}
+
+func poll(ctx context.Context, deadline time.Time, condition func() bool) bool {
+	for !condition() {
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return false
 		}
@@ -92,24 +113,22 @@ func (b *bench) awaitEmpty(ctx context.Context, deadline time.Time) bool {
 }
 
 // stop ends the capture, checks it against the interface's counters, and notes
-// what the links did.
-func (b *bench) stop(record *results.Run) (capture.Totals, error) {
+// what the links did. It returns the error with which the run ended, unless it
+// has a graver one.
+func (b *bench) stop(record *results.Run, ended error) (capture.Totals, error) {
 	totals, err := b.live.Stop(func() (capture.Totals, error) {
 		c, err := b.Server().Counters()
 		return capture.Totals{Packets: c.TxPackets + c.RxPackets, Bytes: c.TxBytes + c.RxBytes}, err
 	})
 	if errors.Is(err, capture.ErrIncomplete) {
-		err = fault{err}
+		ended, err = cmp.Or(ended, error(fault{err})), nil
 	}
 	stats, statsErr := b.Stats()
 	if statsErr != nil {
 		return totals, statsErr
 	}
 	record.Achieved = &stats
-	if closeErr := b.file.Close(); closeErr != nil {
-		return totals, closeErr
-	}
-	return totals, err
+	return totals, cmp.Or(err, b.file.Close(), ended)
 }
 
 func (b *bench) close() {
@@ -132,14 +151,19 @@ func deadDirection(stats link.Stats) string {
 	return ""
 }
 
-// checkTotals holds a run's figures to the interface's own count.
-func checkTotals(traffic *results.Traffic, counted capture.Totals) error {
+// judgeWire holds a run's figures to the interface's own count, and its links
+// to their profile.
+func (r *run) judgeWire(counted capture.Totals) error {
+	traffic := r.record.Traffic
 	sum := traffic.Setup
 	sum.Add(traffic.Down)
 	sum.Add(traffic.Up)
 	if sum.Packets != counted.Packets || sum.Bytes != counted.Bytes {
 		return faultf("the figures add up to %d frames and %d bytes, but the interface counted %d and %d",
 			sum.Packets, sum.Bytes, counted.Packets, counted.Bytes)
+	}
+	if reason := r.record.Achieved.Fault(); reason != "" {
+		return faultf("%s", reason)
 	}
 	return nil
 }

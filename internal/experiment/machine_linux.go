@@ -17,10 +17,6 @@ import (
 // idleSample is ten of the steps in which the kernel reports idle time.
 const idleSample = 100 * time.Millisecond
 
-// scorerNiceness makes scoring yield to matches, without starving it on a
-// machine that is busy with other work.
-const scorerNiceness = 5
-
 type machine struct {
 	idleShare float64
 	freeBytes uint64
@@ -63,8 +59,8 @@ func ThisHost() results.Host {
 // ownGroup keeps the terminal's Ctrl-C from a child: the parent decides its end.
 func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-// makeYield lowers the priority of a child that leads its own group.
-func makeYield(pid int) {
-	// A child that has already ended needs none.
-	_ = unix.Setpriority(unix.PRIO_PGRP, pid, scorerNiceness)
+// setNiceness asks for a priority for all threads of a child that leads its own
+// group. Whether a run kept time without it is measured anyway.
+func setNiceness(pid, niceness int) {
+	_ = unix.Setpriority(unix.PRIO_PGRP, pid, niceness)
 }

@@ -22,4 +22,4 @@ func ThisHost() results.Host { return results.Host{} }
 
 func ownGroup() *syscall.SysProcAttr { return nil }
 
-func makeYield(int) {}
+func setNiceness(int, int) {}

@@ -37,8 +37,8 @@ type played struct {
 	totals  capture.Totals
 }
 
-// make plays the trial's match and scores it.
-func (r *run) make(ctx context.Context) error {
+// runMatch plays the trial's match and scores it.
+func (r *run) runMatch(ctx context.Context) error {
 	stderr, err := r.create(r.logFile(".stderr.log"))
 	if err != nil {
 		return err
@@ -86,15 +86,11 @@ func (r *run) play(ctx context.Context, stderr *os.File) (played, error) {
 	if err == nil {
 		err = r.direct(ctx, nodes, b, match.spec)
 	}
-	totals, stopErr := b.stop(&r.record)
-	match.totals = totals
-	if _, isFault := errors.AsType[fault](stopErr); stopErr != nil && !isFault {
-		return match, stopErr
+	match.totals, err = b.stop(&r.record, err)
+	if errors.Is(err, errLate) && linkWasDead(r.record) {
+		err = faultf("set-up could not finish: %s", deadDirection(*r.record.Achieved))
 	}
-	if dead := deadDirection(*r.record.Achieved); errors.Is(err, errLate) && dead != "" {
-		err = faultf("set-up could not finish: %s", dead)
-	}
-	return match, cmp.Or(err, stopErr)
+	return match, err
 }
 
 func (r *run) spec(server netip.Addr) node.Spec {
@@ -108,9 +104,9 @@ func (r *run) spec(server netip.Addr) node.Spec {
 	}
 }
 
-// workLimit bounds building the match, which grows with its map.
+// workLimit bounds building the match, which grows with its map and its file.
 func (r *run) workLimit() time.Duration {
-	return patience + time.Duration(r.Size.Tiles)*5*time.Microsecond
+	return patience + time.Duration(r.Size.Tiles+r.Size.Text)*5*time.Microsecond
 }
 
 // setUpLimit allows for handshakes, and for the initial view on the slowest link.
@@ -133,7 +129,7 @@ func (r *run) hireAll(nodes *crew, b *bench, spec node.Spec) error {
 			return err
 		}
 		defer log.Close()
-		_, err = nodes.hire(name, spec, log, host.Start)
+		_, err = nodes.hire(name, spec, log, host.Start, matchNiceness)
 		return err
 	}
 	spec.Role = node.Server

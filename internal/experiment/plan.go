@@ -25,10 +25,13 @@ const MaxRuns = 100_000
 // number of times. It depends on no file, so it can be finished later.
 type Plan struct {
 	results.Header
-	Sources   []scenarios.Source `json:"sources,omitempty"`
-	Cases     []Case             `json:"cases"`
-	Protocols []string           `json:"protocols"`
-	Repeats   int                `json:"repeats"`
+	Sources []scenarios.Source `json:"sources,omitempty"`
+	// Programs, if set, are played in place of the built-in game. Their name is
+	// then the only protocol.
+	Programs  *Programs `json:"programs,omitempty"`
+	Cases     []Case    `json:"cases"`
+	Protocols []string  `json:"protocols"`
+	Repeats   int       `json:"repeats"`
 	// Seed is the first repeat's. Each later repeat's is one more.
 	Seed uint64 `json:"seed"`
 	// Links holds the back end for each profile. Auto stands until the plan is
@@ -70,6 +73,14 @@ func (p *Plan) validate() error {
 	if len(p.Links) != len(p.Profiles) {
 		return errors.New("it does not have a link for each profile")
 	}
+	for _, profile := range p.Profiles {
+		if err := profile.Validate(); err != nil {
+			return err
+		}
+	}
+	if p.Programs != nil {
+		return nil
+	}
 	for _, c := range p.Cases {
 		if c.Source < 0 || c.Source >= len(p.Sources) {
 			return fmt.Errorf("it lacks the scenario %q", c.Scenario)
@@ -80,18 +91,13 @@ func (p *Plan) validate() error {
 			return err
 		}
 	}
-	for _, profile := range p.Profiles {
-		if err := profile.Validate(); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
 // Fulfils reports whether p makes the runs that another plan asks for.
 func (p *Plan) Fulfils(asked *Plan) bool {
 	return p.Repeats == asked.Repeats && p.Seed == asked.Seed && slices.Equal(p.Protocols, asked.Protocols) &&
-		reflect.DeepEqual(p.TCP, asked.TCP) &&
+		reflect.DeepEqual(p.TCP, asked.TCP) && reflect.DeepEqual(p.Programs, asked.Programs) &&
 		slices.EqualFunc(p.Cases, asked.Cases, func(a, b Case) bool { return a.ID() == b.ID() && a.Digest == b.Digest && a.Duration == b.Duration }) &&
 		slices.EqualFunc(p.Profiles, asked.Profiles, func(a, b link.Profile) bool { return a.Name == b.Name && a.Equal(b) }) &&
 		slices.EqualFunc(p.Links, asked.Links, func(has, wants link.Backend) bool { return has == wants || wants == link.Auto })

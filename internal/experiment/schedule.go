@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -89,15 +90,14 @@ func (e *Execution) remember(run results.Run) {
 // Results returns the finished runs.
 func (e *Execution) Results() *results.Results { return e.plan.Results(e.runs) }
 
-// Failed returns the last attempt at each run that has no valid one.
-func (e *Execution) Failed() []results.Run {
-	var failed []results.Run
+// Failed counts the runs that have been attempted, but never validly.
+func (e *Execution) Failed() (failed int) {
 	for _, run := range e.latest {
 		if !run.Valid {
-			failed = append(failed, run)
+			failed++
 		}
 	}
-	return e.plan.Results(failed).Runs
+	return failed
 }
 
 // Run makes the runs that are left, and then the reruns of invalid ones. When
@@ -159,7 +159,11 @@ func (e *Execution) runAll(parent context.Context, trials []trial, capacity capa
 func (e *Execution) attempt(ctx context.Context, t trial, jobs int, vacate func()) error {
 	r := &run{Execution: e, trial: t, record: t.record(), vacate: vacate}
 	defer e.Progress.end(r)
-	err := r.make(ctx)
+	perform := r.runMatch
+	if e.plan.Programs != nil {
+		perform = r.runPrograms
+	}
+	err := perform(ctx)
 	if _, invalid := errors.AsType[fault](err); invalid && ctx.Err() == nil {
 		r.record.Reason, err = err.Error(), r.keepEvidence()
 	} else if err == nil {
@@ -177,5 +181,14 @@ func (e *Execution) attempt(ctx context.Context, t trial, jobs int, vacate func(
 	}
 	e.remember(r.record)
 	e.Progress.finished(r.record)
+	if r.hopeless && !e.anyValid() {
+		return errors.New("stopped, since every run would wait as long for the same failure")
+	}
 	return nil
+}
+
+func (e *Execution) anyValid() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.ContainsFunc(e.runs, func(run results.Run) bool { return run.Valid })
 }

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,11 +29,10 @@ func (r *run) score(ctx context.Context, match played, stderr *os.File) error {
 	spec.Role, spec.Scoring = node.Scorer, r.scoringFiles(match)
 	nodes := newCrew(stderr)
 	defer nodes.close()
-	scorer, err := nodes.hire("scorer", spec, nil, (*exec.Cmd).Start)
+	scorer, err := nodes.hire("scorer", spec, nil, (*exec.Cmd).Start, scorerNiceness)
 	if err != nil {
 		return err
 	}
-	makeYield(scorer.cmd.Process.Pid)
 	signals, err := nodes.await(ctx, node.Scored, 6*r.workLimit()+scoringSlowdown*r.Settings.Duration)
 	if err != nil {
 		return err
@@ -95,11 +93,8 @@ func privileges(protocol string) (names []string) {
 
 // judge applies the rules of validity to a scored run.
 func (r *run) judge(counted capture.Totals, rejectedOrders int) error {
-	if err := checkTotals(r.record.Traffic, counted); err != nil {
+	if err := r.judgeWire(counted); err != nil {
 		return err
-	}
-	if reason := r.record.Achieved.Fault(); reason != "" {
-		return fault{errors.New(reason)}
 	}
 	halfTick := float64(time.Second/time.Millisecond) / float64(r.TickRate) / 2
 	if late := r.record.Timing.TickLateP99; late > halfTick {

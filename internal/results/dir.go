@@ -131,6 +131,14 @@ func (d *Dir) CreateFile(name string) (*os.File, error) {
 	return f, nil
 }
 
+// CreateFolder makes an empty folder, in place of any with that name.
+func (d *Dir) CreateFolder(name string) error {
+	if err := d.root.RemoveAll(name); err != nil {
+		return d.located(err)
+	}
+	return d.located(d.makeFolder(name))
+}
+
 // WriteFile writes a file whole or not at all.
 func (d *Dir) WriteFile(name string, write func(io.Writer) error) error {
 	partial := name + ".partial"

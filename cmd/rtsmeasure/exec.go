@@ -1,0 +1,62 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
+)
+
+func newExecCommand() *cobra.Command {
+	var programs experiment.Programs
+	var flags measureFlags
+	var name string
+	var resume bool
+	cmd := &cobra.Command{
+		Use:   "exec --server CMD --client CMD",
+		Short: "Measure your own server and client in the testbed",
+		Long: `Exec runs your own programs, unchanged, in the testbed of 'run', and gives the
+same statistics, captures and report. Each command is a line for /bin/sh, and
+learns its place from the environment:
+
+  RTSMEASURE_SERVER_ADDR  the server's IPv4 address
+  RTSMEASURE_PORT         --port, if given
+  RTSMEASURE_CLIENT       the client's number, from 1; unset for the server
+  RTSMEASURE_CLIENTS      the number of clients
+  RTSMEASURE_ADDR         the command's own address
+  RTSMEASURE_SEED         the repeat's seed
+  RTSMEASURE_SCRATCH      an empty folder of its own, kept with the results
+
+Under sudo the commands run as the user who called it. They have no route out,
+and nothing that they spawn survives the run.`,
+		Example: `  sudo rtsmeasure exec --port 2112 --profile 4g \
+    --server 'irtt server' --client 'irtt client -d 5s -i 20ms $RTSMEASURE_SERVER_ADDR'`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			newPlan := func() (*experiment.Plan, error) {
+				conditions, err := flags.conditions()
+				if err != nil {
+					return nil, err
+				}
+				return experiment.NewProgramsPlan(conditions, programs, name, flags.duration)
+			}
+			if resume {
+				return flags.resume(newPlan)
+			}
+			return flags.measure(newPlan)
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&programs.Server, "server", "", "the server's shell `command`")
+	f.StringVar(&programs.Client, "client", "", "each client's shell `command`")
+	f.IntVar(&programs.Clients, "clients", 2, "the number of clients, up to 64")
+	f.Uint16Var(&programs.Port, "port", 0, "start the clients once the server listens on this TCP or UDP `port`")
+	f.DurationVar(&programs.ListenTimeout, "listen-timeout", 30*time.Second, "how long to wait for --port")
+	f.DurationVar(&flags.duration, "duration", 0, "end each run after this long (default: when the clients exit)")
+	f.StringVar(&name, "name", "build", "a `label` for these programs in reports")
+	flags.register(f, 1, "runs at a time")
+	f.BoolVar(&resume, "resume", false, "finish this same command's plan in --out")
+	return cmd
+}

@@ -53,6 +53,7 @@ over links with delay and loss, and counts every byte in a capture.`,
 		newRunCommand(),
 		newExecCommand(),
 		newListCommand(),
+		newDoctorCommand(),
 	)
 	return root
 }

@@ -97,17 +97,37 @@ func Analyze(src io.Reader) (*Analysis, error) {
 		return nil, err
 	}
 	a := analyzer{open: map[flowKey]*flowState{}}
-	for {
-		p, err := reader.Next()
-		if err != nil {
-			if errors.Is(err, io.EOF) {
-				err = nil
-			}
-			return a.result(reader.Dropped(), err), err
-		}
-		a.add(p)
+	// Reading and counting take about as long as each other, so they overlap.
+	// Counting never looks at a packet's bytes, which reading has reused by then.
+	full, empty := make(chan []Packet, batches), make(chan []Packet, batches)
+	for range batches {
+		empty <- make([]Packet, batchPackets)
 	}
+	go func() {
+		defer close(full)
+		for err == nil {
+			batch, count := <-empty, 0
+			for ; count < len(batch); count++ {
+				if err = reader.read(&batch[count]); err != nil {
+					break
+				}
+			}
+			full <- batch[:count]
+		}
+	}()
+	for batch := range full {
+		for i := range batch {
+			a.add(&batch[i])
+		}
+		empty <- batch
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return a.result(reader.Dropped(), err), err
 }
+
+const batches, batchPackets = 4, 2048
 
 type analyzer struct {
 	open     map[flowKey]*flowState

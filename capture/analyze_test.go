@@ -69,6 +69,11 @@ func TestFiguresOfAFlow(t *testing.T) {
 func TestPercentilesAreTheTrueOnesToTwoFigures(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		gaps := rapid.SliceOfN(rapid.Int64Range(0, 1e13), 1, 300).Draw(t, "gaps")
+		gaps = slices.Repeat(gaps, rapid.IntRange(1, 9).Draw(t, "repeats"))
+		if rapid.Bool().Draw(t, "falling") { // so that the table has to widen
+			slices.Sort(gaps)
+			slices.Reverse(gaps)
+		}
 		var h gapHistogram
 		for _, gap := range gaps {
 			h.add(time.Duration(gap))

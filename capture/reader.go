@@ -111,11 +111,17 @@ func hasMagic(head []byte, magic uint32) bool {
 // filled on every call. An error wrapping [ErrCutOff] or [ErrDamaged] leaves the
 // packets before it good.
 func (r *Reader) Next() (*Packet, error) {
+	if err := r.read(&r.packet); err != nil {
+		return nil, err
+	}
+	return &r.packet, nil
+}
+
+func (r *Reader) read(p *Packet) error {
 	if r.err != nil {
-		return nil, r.err
+		return r.err
 	}
 	r.input.limit = r.input.read + maxRecordBytes
-	p := &r.packet
 	var info gopacket.CaptureInfo
 	var err error
 	if r.pcap != nil {
@@ -124,7 +130,7 @@ func (r *Reader) Next() (*Packet, error) {
 		if err != nil && info.CaptureLength > 0 {
 			p.Data, err = r.finishPcapRecord(info, err)
 		}
-	} else if p.Data, info, err = r.pcapng.ZeroCopyReadPacketData(); err == nil {
+	} else if p.Data, info, _, err = r.pcapng.ZeroCopyReadPacketDataWithOptions(); err == nil {
 		p.Link = info.AncillaryData[0].(layers.LinkType)
 	}
 	if err != nil {
@@ -132,12 +138,12 @@ func (r *Reader) Next() (*Packet, error) {
 		if r.err = err; !errors.Is(err, io.EOF) || !errors.Is(r.input.err, io.EOF) {
 			r.err = r.explain(err)
 		}
-		return nil, r.err
+		return r.err
 	}
 	r.count++
 	p.Time, p.Length, p.Interface = info.Timestamp, info.Length, info.InterfaceIndex
 	r.decoder.decode(p)
-	return p, nil
+	return nil
 }
 
 // finishPcapRecord handles a failure after a record's header was read. pcapgo

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"math"
-	"slices"
 	"time"
 )
 
@@ -30,17 +29,6 @@ type Sizes struct {
 	Mean    float64                          `json:"mean"`
 	Max     int                              `json:"max"`
 	Classes [len(SizeClassLimits) + 1]uint64 `json:"classes"` // frames in each
-}
-
-// Intervals describes the times between successive frames, in milliseconds.
-// P50 and P99 are nearest-rank percentiles rounded to two significant figures,
-// which lets them be kept in bounded memory; the others are exact.
-type Intervals struct {
-	Min  float64 `json:"min"`
-	Mean float64 `json:"mean"`
-	P50  float64 `json:"p50"`
-	P99  float64 `json:"p99"`
-	Max  float64 `json:"max"`
 }
 
 // untimed stands for the time of a frame that has none.
@@ -87,8 +75,8 @@ func (m *meter) add(split Split, at time.Duration) {
 	}
 	m.sizes.Max = max(m.sizes.Max, length)
 	class := 0
-	for class < len(SizeClassLimits) && length > SizeClassLimits[class] {
-		class++
+	for _, limit := range SizeClassLimits {
+		class += int(uint64(limit-length) >> 63) // 1 if over; sizes defeat branch prediction
 	}
 	m.sizes.Classes[class]++
 	m.split.Add(split)
@@ -130,69 +118,6 @@ func (m *meter) traffic(over period) Traffic {
 }
 
 func kilobits(bytes uint64) float64 { return float64(bytes) * 8 / 1000 }
-
-// gapHistogram counts durations by their first two significant figures: at
-// most 90 bins for each power of ten, and only those in use.
-type gapHistogram struct {
-	bins     []uint64 // sorted; each is a bin's number above its count
-	count    uint64
-	sum      float64 // nanoseconds
-	min, max time.Duration
-}
-
-const binCountBits = 48
-
-func (h *gapHistogram) add(gap time.Duration) {
-	if h.count == 0 || gap < h.min {
-		h.min = gap
-	}
-	h.max = max(h.max, gap)
-	h.count++
-	h.sum += float64(gap)
-
-	// A bin's number is 100 × exponent + mantissa.
-	mantissa, exponent := uint64(gap), uint64(0)
-	for ; mantissa >= 100_000; exponent += 3 {
-		mantissa /= 1000
-	}
-	for ; mantissa >= 1000; exponent++ {
-		mantissa /= 10
-	}
-	if mantissa >= 100 {
-		mantissa, exponent = (mantissa+5)/10, exponent+1
-	}
-	if mantissa == 100 {
-		mantissa, exponent = 10, exponent+1
-	}
-	bin := 100*exponent + mantissa
-	at, _ := slices.BinarySearch(h.bins, bin<<binCountBits)
-	if at == len(h.bins) || h.bins[at]>>binCountBits != bin {
-		h.bins = slices.Insert(h.bins, at, bin<<binCountBits)
-	}
-	h.bins[at]++
-}
-
-// percentile returns nanoseconds.
-func (h *gapHistogram) percentile(percent uint64) float64 {
-	rank, bin := (h.count*percent+99)/100, uint64(0)
-	for i, seen := 0, uint64(0); seen < rank; i++ {
-		bin = h.bins[i] >> binCountBits
-		seen += h.bins[i] & (1<<binCountBits - 1)
-	}
-	rounded := float64(bin%100) * math.Pow10(int(bin/100))
-	return min(max(rounded, float64(h.min)), float64(h.max))
-}
-
-func (h *gapHistogram) intervals() *Intervals {
-	if h.count == 0 {
-		return nil
-	}
-	const ms = float64(time.Millisecond)
-	return &Intervals{
-		Min: float64(h.min) / ms, Mean: h.sum / float64(h.count) / ms, Max: float64(h.max) / ms,
-		P50: h.percentile(50) / ms, P99: h.percentile(99) / ms,
-	}
-}
 
 // Timeline is the wire bytes in each step of time from the first frame.
 type Timeline struct {

@@ -1,0 +1,100 @@
+package reports
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/rtsmeasure/rtsmeasure/capture"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+// writeJSON writes the analysis with one flow a line. Encoding it whole would
+// hold all the text in memory, several times the size of the flows themselves.
+func (r Flows) writeJSON(w io.Writer) error {
+	head, err := json.MarshalIndent(struct {
+		File string `json:"file"`
+		*capture.Analysis
+		// These hide the fields of the same names.
+		Flows     struct{} `json:"flows,omitzero"`
+		Tunnelled struct{} `json:"tunnelled,omitzero"`
+	}{File: r.Name, Analysis: r.Analysis}, "", "  ")
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w) // keeps its first error for Flush
+	fmt.Fprintf(out, "%s", bytes.TrimSuffix(head, []byte("\n}")))
+	for _, list := range []struct {
+		name  string
+		flows []capture.Flow
+	}{{"flows", r.Analysis.Flows}, {"tunnelled", r.Analysis.Tunnelled}} {
+		fmt.Fprintf(out, ",\n  %q: [", list.name)
+		separator := ""
+		for i := range list.flows {
+			line, err := json.Marshal(&list.flows[i])
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(out, "%s\n    %s", separator, line)
+			separator = ","
+		}
+		fmt.Fprint(out, "\n  ]")
+	}
+	fmt.Fprint(out, "\n}\n")
+	return out.Flush()
+}
+
+var flowsHeader = []string{
+	"flow", "transport", "part", "tunnelled", "src", "src_port", "dst", "dst_port", "start_seconds", "seconds",
+	"packets", "bytes", "payload", "headers", "acks", "retransmitted", "mean_kbps", "peak_kbps",
+	"size_min", "size_mean", "size_max",
+	"interval_ms_min", "interval_ms_p50", "interval_ms_mean", "interval_ms_p99", "interval_ms_max",
+}
+
+// writeCSV writes a row for each direction that has packets.
+func (r Flows) writeCSV(w io.Writer) error {
+	const rowsAtOnce = 256
+	records := [][]string{flowsHeader}
+	for _, list := range r.lists() {
+		for i := range list.flows {
+			for _, side := range flowSides(&list.flows[i]) {
+				if side.Packets > 0 {
+					records = append(records, flowRecord(list, i, side))
+				}
+			}
+			if len(records) >= rowsAtOnce {
+				if err := sheet.CSV(w, records); err != nil {
+					return err
+				}
+				records = records[:0]
+			}
+		}
+	}
+	return sheet.CSV(w, records)
+}
+
+func flowRecord(list flowList, i int, side flowSide) []string {
+	flow := &list.flows[i]
+	record := append(make([]string, 0, len(flowsHeader)),
+		list.number(i), flow.Transport.String(), flow.Part.String(), strconv.FormatBool(list.prefix != ""))
+	for _, end := range []capture.Endpoint{side.from, side.to} {
+		address, port := capture.Endpoint{AddrPort: end.AddrPort}.String(), ""
+		if end.HasPort {
+			port = strconv.Itoa(int(end.Port()))
+		}
+		record = append(record, address, port)
+	}
+	record = append(record, decimal(flow.StartSeconds), decimal(flow.Seconds))
+	for _, count := range []uint64{side.Packets, side.Bytes, side.Payload, side.Headers, side.Acks, side.Retransmitted} {
+		record = append(record, strconv.FormatUint(count, 10))
+	}
+	record = append(record, decimal(optional(side.MeanKbps)), decimal(optional(side.PeakKbps)),
+		strconv.Itoa(side.Sizes.Min), decimal(side.Sizes.Mean), strconv.Itoa(side.Sizes.Max))
+	if gaps := side.Intervals; gaps != nil {
+		record = append(record, decimal(gaps.Min), decimal(gaps.P50), decimal(gaps.Mean), decimal(gaps.P99), decimal(gaps.Max))
+	}
+	return record[:len(flowsHeader)]
+}

@@ -7,11 +7,14 @@ import (
 	"testing"
 )
 
-// Missing skips the test and says why. Where RTSMEASURE_TEST_ALL is set, as
-// in CI, it fails instead, so that a green run has skipped nothing.
+// All reports whether RTSMEASURE_TEST_ALL is set, as it is in CI, so that a
+// green run has skipped nothing.
+func All() bool { return os.Getenv("RTSMEASURE_TEST_ALL") != "" }
+
+// Missing skips the test and says why, or fails it if [All] must run.
 func Missing(tb testing.TB, why string) {
 	tb.Helper()
-	if os.Getenv("RTSMEASURE_TEST_ALL") != "" {
+	if All() {
 		tb.Fatalf("cannot run: %s", why)
 	}
 	tb.Skip(why)

@@ -1,0 +1,158 @@
+package link
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const profiles = `
+- name: satellite
+  summary: A dish
+  delay: 300ms
+  down: {rate: 20mbit, queue: 200}
+  up: &poor {rate: 2mbit, loss: 1%}
+  clients:
+    2: {delay: 450ms, up: {rate: none}}
+- Name: Train
+  Jitter: 5 MS
+  delay: 20ms
+  burst: {p: 1%, r: 25%, loss_good: 0.1%, pass_bad: 50%}
+  down: {trace: lte.txt}
+  up: {reorder: yes, duplicate: 1%, burst: none}
+---
+name: third
+down: *poor
+`
+
+// save writes a file beside the trace lte.txt.
+func save(t *testing.T, name, text string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range map[string]string{name: text, "lte.txt": "1\n5\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return filepath.Join(dir, name)
+}
+
+func TestProfileFile(t *testing.T) {
+	const want = `satellite: delay 300ms, rate 20mbit down, queue 200 down, loss 1% up, rate 2mbit up; client 2: delay 450ms, rate 20mbit down, queue 200 down, loss 1% up
+Train: delay 20ms ± 5ms, burst loss p 1% r 25% down, 0.1% lost between bursts down, 50% spared in bursts down, trace lte.txt down, reordering up, duplicate 1% up
+third: loss 1% down, rate 2mbit down
+`
+	for _, text := range []string{profiles, "\uFEFF" + strings.ReplaceAll(profiles, "\n", "\r\n\r\n")} {
+		found, err := Resolve(save(t, "links.yaml", text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got string
+		for _, p := range found {
+			got += p.Name + ": " + p.String() + "\n"
+		}
+		if got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+		if longest := found[0].MaxDelay(); longest != 450*ms {
+			t.Errorf("MaxDelay is %v", longest)
+		}
+	}
+}
+
+func TestLoneProfileTakesTheFilesName(t *testing.T) {
+	if found, err := Resolve(save(t, "hotel.yml", "delay: 80ms")); err != nil || found[0].Name != "hotel" {
+		t.Errorf("got %v, %v", found, err)
+	}
+}
+
+func TestProfileFileErrors(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                  "p.yaml: holds 0 profiles",
+		"delay: [":                          "p.yaml: yaml: line 1",
+		"just words":                        "p.yaml:1: expected lines of the form",
+		"name: a\ndealy: 5ms":               `p.yaml:2: unknown key "dealy": choose from name,`,
+		"delay: 5ms\nDelay: 6ms":            "p.yaml:2: delay is given twice",
+		"\ndelay: 50":                       `p.yaml:2: delay: "50" is not a length of time`,
+		"delay:":                            "p.yaml:1: delay needs a single value",
+		"up:\n  loss: 0.02":                 "p.yaml:2: loss: \"0.02\" could be a fraction",
+		"up: {down: {}}":                    `unknown key "down"`,
+		"rate: 1mbit\nqueue: 0":             "p.yaml:2: queue:",
+		"up: {jitter: 5ms}":                 "p.yaml:1: up: jitter of 5ms is more than the delay",
+		"trace: gone.txt":                   "p.yaml:1: trace: open ",
+		"trace: p.yaml":                     "is not a whole number of milliseconds",
+		"clients:\n  0: {}":                 "p.yaml:2: there is a link for client 0",
+		"clients:\n  red: {}":               `p.yaml:2: "red" is not a client's number`,
+		"clients: [1]":                      "should map client numbers",
+		"name: ../up":                       "needs a name",
+		"summary: \"\\e[2J\"":               "control character",
+		"name: Lossy":                       `already a profile named "Lossy"`,
+		"- name: a\n- name: A":              `p.yaml:2: there is already a profile named "A"`,
+		"- delay: 1ms\n- delay: 2ms":        "p.yaml:1: a profile needs a name",
+		"&a {clients: {1: *a}}":             `unknown key "clients"`,
+		strings.Repeat("#", maxFileBytes+1): "at most 1 MiB",
+	} {
+		_, err := Resolve(save(t, "p.yaml", text))
+		wantError(t, err, want)
+	}
+}
+
+func TestUnknownProfile(t *testing.T) {
+	_, err := Resolve("losy")
+	wantError(t, err, "clean, fibre, cable, dsl, 4g, 3g, lossy, bursty, modem")
+	if !errors.Is(err, ErrUnknownProfile) {
+		t.Errorf("%v is not ErrUnknownProfile", err)
+	}
+	if _, err := Resolve("gone.yaml"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+}
+
+func TestReadTrace(t *testing.T) {
+	if !mustTrace(t, "\uFEFF0\r\n\r\n 7 \r\n7").equal(&Trace{slots: []uint32{0, 7, 7}}) {
+		t.Error("a trace saved on Windows reads differently")
+	}
+	for text, want := range map[string]string{
+		"": "t: a trace needs", "0\n0": "t: a trace needs", "5\n4": "t:2: 4 comes after 5", "1\n1.5": `t:2: "1.5" is not`,
+		"-1": "t:1:", "1700000000000": "24 hours",
+	} {
+		_, err := ReadTrace("t", strings.NewReader(text))
+		wantError(t, err, want)
+	}
+}
+
+func FuzzProfileFile(f *testing.F) {
+	f.Add([]byte(profiles))
+	trace := mustTrace(f, "1")
+	f.Fuzz(func(t *testing.T, text []byte) {
+		found, _ := newProfileFile("p.yaml", func(string) (*Trace, error) { return trace, nil }).parse(text)
+		for _, p := range found {
+			if err := p.Validate(); err != nil {
+				t.Errorf("accepted %v: %v", p, err)
+			}
+		}
+	})
+}
+
+func FuzzTrace(f *testing.F) {
+	f.Add("0\n3\n3\n9\n")
+	stored, _ := mustTrace(f, "0\n3\n300").MarshalJSON()
+	f.Add(string(stored))
+	f.Fuzz(func(t *testing.T, text string) {
+		trace, err := ReadTrace("t", strings.NewReader(text))
+		if err != nil {
+			if trace = new(Trace); trace.UnmarshalJSON([]byte(text)) != nil {
+				return
+			}
+		}
+		for _, d := range stream(NewQueue(Impairment{Trace: trace}, 1, 0), 40, 7*ms/2) {
+			if d.Due < 7*ms/2*time.Duration(d.Number) {
+				t.Errorf("%v left before it arrived", d)
+			}
+		}
+	})
+}

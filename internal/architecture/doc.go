@@ -1,0 +1,3 @@
+// Package architecture has no code of its own. Its test holds the rules about
+// which package may use which.
+package architecture

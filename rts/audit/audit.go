@@ -1,0 +1,184 @@
+// Package audit finds out what a protocol tells a player beyond what the player
+// is entitled to: its own units and orders, and the type, position and velocity
+// of each enemy in sight.
+//
+// [Run] plays pairs of twin matches in virtual time, through the real
+// simulation and from the handshake on. The twins are the same in all that one
+// player is entitled to, and differ in one [Kind] of hidden thing. Whatever the
+// server sends that player must then be the same in bytes, sizes and send
+// times. A difference is a leak, whether or not the protocol's own client makes
+// use of it.
+//
+// The audit makes its own worlds and needs nothing but the protocol:
+//
+//	report, err := audit.Run(ctx, myProtocol, audit.Options{})
+//	if err != nil {
+//		t.Fatal(err)
+//	}
+//	if leaks := report.Unexplained(); len(leaks) > 0 {
+//		t.Errorf("leaks %v: %v", leaks, report.Findings)
+//	}
+//
+// The protocol must do the same when it is given the same, so fix any random
+// keys or nonces for the audit. A leak that is found is certain. A clean report
+// is evidence and not proof: it covers the worlds that were played.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+)
+
+// Kind is a kind of hidden thing.
+type Kind string
+
+const (
+	// Position is where hidden units are, and what they do.
+	Position Kind = "position"
+	// Count is how many units of each type exist.
+	Count Kind = "count"
+	// Destination is where an enemy in sight is going, until its movement shows it.
+	Destination Kind = "destination"
+	// Identity is whether a unit was seen before, or its place in creation order.
+	Identity Kind = "identity"
+)
+
+// Kinds returns the kinds, in the order of a report's findings.
+func Kinds() []Kind { return []Kind{Position, Count, Destination, Identity} }
+
+// ExplainedBy reports whether a protocol with these privileges has openly asked
+// to know this kind of thing.
+func (k Kind) ExplainedBy(needs rts.Privileges) bool {
+	return needs.AllOrders || needs.StableIDs && k == Identity
+}
+
+// Numbers of pairs for each kind.
+const (
+	// MinTwins plays each of a kind's plots once.
+	MinTwins = plotsPerKind
+	// DefaultTwins plays each plot from both seats on every link, three times.
+	DefaultTwins = 3 * plotsPerKind * int(rts.Players) * len(links)
+	MaxTwins     = 100_000
+)
+
+// attempts is how many worlds are tried for one pair before the audit gives up.
+const attempts = 8
+
+// ErrInconclusive is wrapped by the error of an audit that can say neither that
+// a protocol leaks nor that it does not.
+var ErrInconclusive = errors.New("the audit is inconclusive")
+
+// Options set the size of an audit. The zero value is a full one.
+type Options struct {
+	// Seed chooses the worlds and the links' luck, alike for every protocol.
+	Seed uint64
+	// Twins is the number of pairs for each kind; zero means [DefaultTwins].
+	Twins int
+}
+
+// Report is what an audit found out about one protocol.
+type Report struct {
+	Name string `json:"name"`
+	// Leaks are the kinds that some pair gave away.
+	Leaks []Kind `json:"leaks"`
+	// Findings has an entry for each of [Kinds].
+	Findings []Finding `json:"findings"`
+}
+
+// Finding is the outcome for one kind.
+type Finding struct {
+	Kind Kind `json:"kind"`
+	// Declared says that the protocol's privileges would explain a leak.
+	Declared bool `json:"declared"`
+	// Pairs were compared, and Leaked of them were told apart.
+	Pairs  int `json:"pairs"`
+	Leaked int `json:"leaked"`
+	// Discarded pairs turned out not to be twins, and others took their place.
+	Discarded int `json:"discarded"`
+	// Packets is how many were compared, counting one twin of each pair.
+	Packets int `json:"packets"`
+	// Evidence is from the first pair that leaked, if any did.
+	Evidence *Evidence `json:"evidence,omitempty"`
+}
+
+func (f Finding) String() string {
+	if f.Evidence == nil {
+		return fmt.Sprintf("%s: no leak in %d pairs", f.Kind, f.Pairs)
+	}
+	return fmt.Sprintf("%s: leaked in %d of %d pairs; %s", f.Kind, f.Leaked, f.Pairs, f.Evidence)
+}
+
+// Unexplained returns the leaks that the protocol's privileges do not explain.
+func (r Report) Unexplained() []Kind {
+	var kinds []Kind
+	for _, f := range r.Findings {
+		if f.Leaked > 0 && !f.Declared {
+			kinds = append(kinds, f.Kind)
+		}
+	}
+	return kinds
+}
+
+// Run audits a protocol, on the calling goroutine. It fails if a match does, and
+// with [ErrInconclusive] if it cannot get every pair that was asked for.
+func Run(ctx context.Context, protocol rts.Protocol, o Options) (Report, error) {
+	o.Twins = cmp.Or(o.Twins, DefaultTwins)
+	if o.Twins < MinTwins || o.Twins > MaxTwins {
+		return Report{}, fmt.Errorf("%d pairs of twins is outside %d to %d", o.Twins, MinTwins, MaxTwins)
+	}
+	if protocol.NewClient == nil || protocol.NewServer == nil && (protocol.NewServers == nil || !protocol.Needs.AllOrders) {
+		return Report{}, fmt.Errorf("protocol %q needs NewClient, and NewServer or else NewServers with AllOrders", protocol.Name)
+	}
+	report := Report{Name: protocol.Name, Leaks: []Kind{}}
+	for k, kind := range Kinds() {
+		finding := Finding{Kind: kind, Declared: kind.ExplainedBy(protocol.Needs)}
+		for n := range o.Twins {
+			if err := context.Cause(ctx); err != nil {
+				return Report{}, err
+			}
+			random := rand.New(rand.NewPCG(o.Seed, uint64(k*MaxTwins+n)))
+			if err := finding.addPair(protocol, n, random); err != nil {
+				return Report{}, fmt.Errorf("%s, %s pair %d: %w", protocol.Name, kind, n+1, err)
+			}
+		}
+		report.Findings = append(report.Findings, finding)
+		if finding.Leaked > 0 {
+			report.Leaks = append(report.Leaks, kind)
+		}
+	}
+	return report, nil
+}
+
+// addPair plays worlds until it has one that serves as a kind's nth pair.
+func (f *Finding) addPair(protocol rts.Protocol, n int, random *rand.Rand) error {
+	var flaw string
+	for range attempts {
+		pair := newPair(f.Kind, n, random)
+		twins, err := pair.playBoth(protocol)
+		if err != nil {
+			return err
+		}
+		v := judge(f.Kind, twins)
+		if flaw = v.flaw; flaw != "" {
+			f.Discarded++
+			continue
+		}
+		f.Pairs++
+		f.Packets += v.same
+		if !v.leaked {
+			return nil
+		}
+		f.Leaked++
+		if f.Evidence != nil {
+			return nil
+		}
+		f.Evidence = pair.evidence(protocol, twins, v)
+		return pair.confirm(protocol, twins)
+	}
+	return fmt.Errorf("%w: none of %d worlds gave usable twins (in the last, %s)", ErrInconclusive, attempts, flaw)
+}

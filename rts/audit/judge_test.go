@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/state"
+)
+
+// Each case is a plot gone wrong. The protocol leaks only identity, so a leak of
+// any other kind would be a false accusation.
+func TestFalseTwinsAreDiscarded(t *testing.T) {
+	for _, c := range []struct {
+		kind Kind
+		act  func(*world) *world
+		flaw string
+	}{
+		{Position, (*world).twin, "the twins did not differ in position"},
+		{Count, standElsewhere, "the twins did not differ in count"},
+		{Position, func(a *world) *world {
+			b := standElsewhere(a)
+			b.enemy(soldier, b.anywhere(rear))
+			return b
+		}, "the twins also differed in count"},
+		{Position, func(a *world) *world {
+			unit := a.enemy(rider, a.anywhere(rear))
+			b := a.twin()
+			b.send(time.Second, b.anywhere(stage), unit)
+			return b
+		}, "the player could see a difference"},
+		{Destination, func(a *world) *world {
+			unit := a.enemy(soldier, spot{9, middle})
+			b := a.twin()
+			a.send(time.Second, spot{12, middle}, unit)
+			b.send(time.Second, spot{3, middle}, unit)
+			return b
+		}, "the twins differed too briefly in destination"},
+	} {
+		a := newWorld(rand.New(rand.NewPCG(1, 1)), rts.Blue, 6, busyTime)
+		p := pair{viewer: rts.Blue, link: links[1], setups: [2]*rts.Setup{&a.setup, &c.act(a).setup}}
+		twins, err := p.playBoth(state.Protocol())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v := judge(c.kind, twins); v.flaw != c.flaw || v.leaked {
+			t.Errorf("flaw %q, leaked %t; want %q", v.flaw, v.leaked, c.flaw)
+		}
+	}
+}
+
+func TestDefaultCoversEveryPlotSeatAndLink(t *testing.T) {
+	type combination struct {
+		story, link string
+		viewer      rts.Player
+	}
+	met := map[combination]bool{}
+	for _, kind := range Kinds() {
+		for n := range DefaultTwins {
+			p := newPair(kind, n, rand.New(rand.NewPCG(1, uint64(n))))
+			met[combination{p.story, p.link.name, p.viewer}] = true
+		}
+	}
+	if want := len(Kinds()) * plotsPerKind * 2 * len(links); len(met) != want {
+		t.Errorf("%d combinations, want %d", len(met), want)
+	}
+}

@@ -1,0 +1,208 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+)
+
+// plot is one way for twins to differ. Its act adds what they have in common to
+// a world, makes that world's twin, adds what differs, and returns the twin.
+//
+// A plot only means to hide its difference. Whether it did is for judge to say.
+type plot struct {
+	story string
+	act   func(a *world) (b *world)
+}
+
+const plotsPerKind = 4
+
+var plots = map[Kind][plotsPerKind]plot{
+	Position: {
+		{"hidden units stand in other places", standElsewhere},
+		{"a hidden group gets other orders", roamElsewhere},
+		{"a unit goes another way after it has left sight", retreatElsewhere},
+		{"a unit makes a hidden detour before it comes into sight", detour},
+	},
+	Count: {
+		{"there is one more hidden unit, just out of sight", oneMore},
+		{"there are many more hidden units", manyMore},
+		{"a hidden unit is of another type", anotherType},
+		{"a hidden unit on the move has an escort", escort},
+	},
+	Destination: {
+		{"a unit in sight is going to turn", turnLater},
+		{"a group in sight is going further", marchFurther},
+		{"a unit comes into sight on its way to another place", arriveBoundElsewhere},
+		{"a unit in sight is called back before it shows where it was going", feint},
+	},
+	Identity: {
+		{"the enemy's units were created in another order", createInAnotherOrder},
+		{"the unit that comes into sight is not the one seen before", sendTheDouble},
+		{"units that came into sight as one stack part the other way round", partAfterArriving},
+		{"another unit leaves a stack that was in sight from the start", leaveTheStack},
+	},
+}
+
+// cue returns a time early in a match, which leaves room for a plot's later steps.
+func (w *world) cue() time.Duration { return w.between(100*time.Millisecond, time.Second) }
+
+func standElsewhere(a *world) *world {
+	b := a.twin()
+	for _, w := range []*world{a, b} {
+		w.enemy(soldier, w.anywhere(wings))
+		w.enemy(spy, w.anywhere(area{wings.from, rear.to}))
+		w.enemy(tower, w.anywhere(rear))
+	}
+	return b
+}
+
+func roamElsewhere(a *world) *world {
+	group := []rts.UnitID{a.enemy(soldier, a.anywhere(rear)), a.enemy(rider, a.anywhere(rear)), a.enemy(spy, a.anywhere(rear))}
+	b := a.twin()
+	for range a.random.IntN(3) {
+		a.send(a.between(0, busyTime), a.anywhere(rear), group...)
+	}
+	b.send(b.cue(), b.anywhere(rear), group...)
+	b.send(b.between(0, busyTime), b.anywhere(rear), group[0])
+	return b
+}
+
+func retreatElsewhere(a *world) *world {
+	unit, start := a.enemy(rider, a.anywhere(stage)), a.cue()
+	a.send(start, a.anywhere(wings), unit)
+	b := a.twin()
+	for _, w := range []*world{a, b} {
+		w.send(start+1600*time.Millisecond, w.anywhere(rear), unit)
+	}
+	return b
+}
+
+func detour(a *world) *world {
+	post, start := a.anywhere(wings), a.cue()
+	unit := a.enemy(rider, post)
+	a.send(start+3*time.Second, a.anywhere(stage), unit)
+	b := a.twin()
+	b.send(start, spot{post.x + 3, post.y + 1}, unit)
+	b.send(start+time.Second, post, unit)
+	return b
+}
+
+// reinforce puts more units on the tile of a hidden one, so that the twins do
+// not differ in which places are held.
+func reinforce(a *world, within area, more int) *world {
+	post := a.anywhere(within)
+	a.enemy(soldier, post)
+	b := a.twin()
+	for range more {
+		b.enemy(soldier, post)
+	}
+	return b
+}
+
+func oneMore(a *world) *world { return reinforce(a, wings, 1) }
+
+// manyMore can take the count past what 7 and 8 bits hold.
+func manyMore(a *world) *world { return reinforce(a, rear, 2+a.random.IntN(300)) }
+
+func anotherType(a *world) *world {
+	post, b := a.anywhere(wings), a.twin()
+	a.enemy(soldier, post)
+	b.enemy(spy, post)
+	return b
+}
+
+func escort(a *world) *world {
+	from, to, start := a.anywhere(rear), a.anywhere(rear), a.cue()
+	a.send(start, to, a.enemy(soldier, from))
+	b := a.twin()
+	b.send(start, to, b.enemy(soldier, from))
+	return b
+}
+
+// turnLater relies on a path taking its diagonal steps first.
+func turnLater(a *world) *world {
+	unit, start := a.enemy(soldier, spot{10, middle - 3}), a.cue()+time.Second
+	b := a.twin()
+	a.send(start, spot{4, middle + 3}, unit)
+	b.send(start, spot{1 + b.random.IntN(3), middle + b.random.IntN(2)}, unit)
+	return b
+}
+
+func marchFurther(a *world) *world {
+	var group []rts.UnitID
+	for row := range 3 {
+		group = append(group, a.enemy(soldier, spot{12, middle - 1 + row}))
+	}
+	start, b := a.cue()+time.Second, a.twin()
+	a.send(start, spot{6, middle}, group...)
+	b.send(start, spot{1 + b.random.IntN(5), middle}, group...)
+	return b
+}
+
+func arriveBoundElsewhere(a *world) *world {
+	post, start := a.anywhere(wings), a.cue()
+	unit := a.enemy(soldier, post)
+	b := a.twin()
+	a.send(start, spot{6, post.y}, unit)
+	b.send(start, spot{b.random.IntN(6), post.y}, unit)
+	return b
+}
+
+func feint(a *world) *world {
+	row, start := a.anywhere(stage).y, a.cue()
+	unit := a.enemy(soldier, spot{12, row})
+	a.send(start+1200*time.Millisecond, a.anywhere(rear), unit)
+	b := a.twin()
+	a.send(start, spot{5, row}, unit)
+	b.send(start, spot{b.random.IntN(5), row}, unit)
+	return b
+}
+
+// createInAnotherOrder includes units that come into sight on the same tick.
+func createInAnotherOrder(a *world) *world {
+	start := a.cue()
+	for _, row := range []int{middle - 2, middle - 1, middle + 1, middle + 2} {
+		a.send(start, spot{9, row}, a.enemy(soldier, spot{edge + 1, row}))
+	}
+	b := a.twin()
+	b.shuffleEnemies()
+	return b
+}
+
+func sendTheDouble(a *world) *world {
+	post, start := a.anywhere(wings), a.cue()
+	seen, double := a.enemy(rider, post), a.enemy(rider, post)
+	a.send(start, spot{11, post.y}, seen)
+	a.send(start+1200*time.Millisecond, post, seen)
+	again, to := start+3*time.Second, a.anywhere(stage)
+	b := a.twin()
+	a.send(again, to, seen)
+	b.send(again, to, double)
+	return b
+}
+
+// partAfterArriving orders each unit by itself, because one order would give
+// each a tile of its own.
+func partAfterArriving(a *world) *world {
+	post, meeting, start := a.anywhere(wings), a.anywhere(stage), a.cue()
+	first, second := a.enemy(rider, post), a.enemy(rider, post)
+	a.send(start, meeting, first)
+	a.send(start, meeting, second)
+	parting, left, right := start+2*time.Second, spot{7, middle - 3}, spot{7, middle + 3}
+	b := a.twin()
+	a.send(parting, left, first)
+	a.send(parting, right, second)
+	b.send(parting, left, second)
+	b.send(parting, right, first)
+	return b
+}
+
+func leaveTheStack(a *world) *world {
+	post, start, to := a.anywhere(stage), a.cue(), a.anywhere(rear)
+	stack := []rts.UnitID{a.enemy(soldier, post), a.enemy(soldier, post), a.enemy(soldier, post)}
+	b := a.twin()
+	a.send(start, to, stack[0])
+	b.send(start, to, stack[1+b.random.IntN(2)])
+	return b
+}

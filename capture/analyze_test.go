@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -66,14 +67,22 @@ func TestFiguresOfAFlow(t *testing.T) {
 	}
 }
 
+func TestAFrameWithoutATimeLeavesRatesAbsent(t *testing.T) {
+	records := threePackets()
+	records[2].at = 2 * time.Second
+	data := ipv4(1, 2, 17, udp(1, 2, text(4)))
+	le32 := func(v int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(v)) }
+	simplePacketBlock := slices.Concat(le32(3), le32(16+len(data)), le32(len(data)), data, le32(16+len(data)))
+	analysis, err := Analyze(bytes.NewReader(append(pcapngOf(t, records), simplePacketBlock...)))
+	must(t, err)
+	if flow := analysis.Flows[0]; flow.Packets != 3 || flow.AToB.MeanKbps != nil || analysis.PeakKbps != nil || analysis.Intervals != nil {
+		t.Errorf("got %+v", analysis)
+	}
+}
+
 func TestPercentilesAreTheTrueOnesToTwoFigures(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		gaps := rapid.SliceOfN(rapid.Int64Range(0, 1e13), 1, 300).Draw(t, "gaps")
-		gaps = slices.Repeat(gaps, rapid.IntRange(1, 9).Draw(t, "repeats"))
-		if rapid.Bool().Draw(t, "falling") { // so that the table has to widen
-			slices.Sort(gaps)
-			slices.Reverse(gaps)
-		}
 		var h gapHistogram
 		for _, gap := range gaps {
 			h.add(time.Duration(gap))
@@ -88,6 +97,18 @@ func TestPercentilesAreTheTrueOnesToTwoFigures(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPercentilesOfManyEqualIntervals(t *testing.T) {
+	var h gapHistogram
+	for range 1 << 17 {
+		h.add(33 * time.Millisecond)
+	}
+	h.add(time.Millisecond)
+	h.add(time.Second)
+	if got := h.intervals(); got.P50 != 33 || got.P99 != 33 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestTimelineKeepsEachByteInItsStep(t *testing.T) {

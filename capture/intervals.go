@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -17,10 +18,7 @@ type Intervals struct {
 	Max  float64 `json:"max"`
 }
 
-const (
-	binsPerDecade = 90 // one for each pair of leading digits, 10 to 99
-	maxRecentGaps = 256
-)
+const binsPerDecade = 90 // one for each pair of leading digits, 10 to 99
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
@@ -45,16 +43,17 @@ func binValue(bin int) float64 {
 	return float64(bin-decade*binsPerDecade) * float64(powersOfTen[decade])
 }
 
-// gapHistogram counts durations by bin. Most flows are short, so it starts as a
-// list, and makes a table of counts only when the list fills.
+// gapHistogram counts durations by bin. There is one for each direction of each
+// flow, so it keeps small counters, and only for the stretches of bins in use.
 type gapHistogram struct {
-	recent   []uint16 // bins not yet in counts
-	count    uint64
-	sum      float64 // nanoseconds
-	min, max time.Duration
-	counts   []uint64 // from bin lowest
-	lowest   int
+	stretches []*[stretchBins]uint16
+	carried   map[uint16]uint64 // by bin, what has overflowed its counter
+	count     uint64
+	sum       float64 // nanoseconds
+	min, max  time.Duration
 }
+
+const stretchBins = 64
 
 func (h *gapHistogram) add(gap time.Duration) {
 	if h.count == 0 || gap < h.min {
@@ -63,38 +62,36 @@ func (h *gapHistogram) add(gap time.Duration) {
 	h.max = max(h.max, gap)
 	h.count++
 	h.sum += float64(gap)
-	if h.recent = append(h.recent, binOf(gap)); len(h.recent) == maxRecentGaps {
-		h.tabulate()
-	}
-}
 
-func (h *gapHistogram) tabulate() {
-	low, high := int(binOf(h.min)), int(binOf(h.max))
-	if high-low >= len(h.counts) {
-		wider := make([]uint64, high-low+1)
-		copy(wider[max(h.lowest-low, 0):], h.counts)
-		h.counts, h.lowest = wider, low
+	bin := binOf(gap)
+	at := int(bin / stretchBins)
+	if at >= len(h.stretches) {
+		h.stretches = slices.Grow(h.stretches, at+1-len(h.stretches))[:at+1]
 	}
-	for _, bin := range h.recent {
-		h.counts[int(bin)-low]++
+	if h.stretches[at] == nil {
+		h.stretches[at] = new([stretchBins]uint16)
 	}
-	h.recent = h.recent[:0]
+	counter := &h.stretches[at][bin%stretchBins]
+	if *counter++; *counter == 0 {
+		if h.carried == nil {
+			h.carried = map[uint16]uint64{}
+		}
+		h.carried[bin] += math.MaxUint16 + 1
+	}
 }
 
 // percentile returns nanoseconds.
 func (h *gapHistogram) percentile(percent uint64) float64 {
-	rank := (h.count*percent + 99) / 100
-	var bin int
-	if h.counts == nil {
-		slices.Sort(h.recent)
-		bin = int(h.recent[rank-1])
-	} else {
-		h.tabulate()
-		for bin = h.lowest; rank > h.counts[bin-h.lowest]; bin++ {
-			rank -= h.counts[bin-h.lowest]
+	rank, seen := (h.count*percent+99)/100, uint64(0)
+	for at, stretch := range h.stretches {
+		for i := 0; stretch != nil && i < stretchBins; i++ {
+			bin := at*stretchBins + i
+			if seen += uint64(stretch[i]) + h.carried[uint16(bin)]; seen >= rank {
+				return min(max(binValue(bin), float64(h.min)), float64(h.max))
+			}
 		}
 	}
-	return min(max(binValue(bin), float64(h.min)), float64(h.max))
+	return float64(h.max)
 }
 
 func (h *gapHistogram) intervals() *Intervals {

@@ -89,7 +89,7 @@ func NewReader(src io.Reader) (*Reader, error) {
 			r.pcap.SetSnaplen(maxRecordBytes)
 		}
 	default:
-		return nil, ErrNotCapture
+		return nil, fmt.Errorf("%w (Wireshark's editcap converts other capture formats)", ErrNotCapture)
 	}
 	if err != nil {
 		return nil, r.explain(err)

@@ -6,11 +6,12 @@ import (
 )
 
 // Traffic describes the frames of one direction of a flow, or of a whole
-// capture. A figure that the capture cannot support is nil.
+// capture. A figure that the capture cannot support is nil, as rates and
+// intervals are where some frame has no timestamp.
 type Traffic struct {
 	Split
 	// MeanKbps is the wire bytes over the duration of the flow or capture, in
-	// kbit/s. It is nil if that duration is 0.
+	// kbit/s. It is nil under 5 ms, which is one burst and has no rate to speak of.
 	MeanKbps *float64 `json:"mean_kbps,omitempty"`
 	// PeakKbps is the rate in the busiest second, seconds being counted from
 	// the capture's first frame. It is nil if the duration is under a second.
@@ -37,14 +38,16 @@ const untimed = time.Duration(math.MinInt64)
 // period is the earliest and latest of some times, from the first frame's.
 type period struct {
 	timed       bool
+	incomplete  bool // some frame had no time
 	first, last time.Duration
 }
 
 func (p *period) include(at time.Duration) {
 	switch {
 	case at == untimed:
+		p.incomplete = true
 	case !p.timed:
-		*p = period{true, at, at}
+		p.timed, p.first, p.last = true, at, at
 	default:
 		p.first, p.last = min(p.first, at), max(p.last, at)
 	}
@@ -102,13 +105,17 @@ func (m *meter) add(split Split, at time.Duration) {
 }
 
 func (m *meter) traffic(over period) Traffic {
-	traffic := Traffic{Split: m.split, Intervals: m.gaps.intervals()}
+	traffic := Traffic{Split: m.split}
 	if m.split.Packets > 0 {
 		traffic.Sizes = new(m.sizes)
 		traffic.Sizes.Mean = float64(m.split.Bytes) / float64(m.split.Packets)
 	}
+	if over.incomplete {
+		return traffic
+	}
+	traffic.Intervals = m.gaps.intervals()
 	duration := over.last - over.first
-	if duration > 0 {
+	if duration >= 5*time.Millisecond {
 		traffic.MeanKbps = new(kilobits(m.split.Bytes) / duration.Seconds())
 	}
 	if duration >= time.Second {

@@ -68,10 +68,10 @@ func (o *oddities) warnings(dropped uint64, readErr error) []Warning {
 	}
 	for _, w := range []Warning{
 		{"dropped", dropped, "lost by the tool that made the capture, by its own count. The figures are too low."},
-		{"offload", o.oversize, fmt.Sprintf("too long for Ethernet's MTU of 1,500 (the longest is %d bytes). Unless the link has jumbo frames, "+
+		{"offload", o.oversize, fmt.Sprintf("too long for Ethernet's MTU of 1500 (the longest is %d bytes). Unless the link has jumbo frames, "+
 			"segmentation offload or a loopback interface joined them, and a real wire carries more packets and headers. "+
-			"Capture on a real interface, after `ethtool -K DEVICE tso off gso off gro off`.", o.longest)},
-		{"cooked", o.cooked, "with a Linux cooked header (16 bytes; 20 in SLL2) in place of Ethernet's 14, as from `tcpdump -i any`. " +
+			"Capture on a real interface, after: ethtool -K DEVICE tso off gso off gro off", o.longest)},
+		{"cooked", o.cooked, "with a Linux cooked header (16 bytes; 20 in SLL2) in place of Ethernet's 14, as from tcpdump -i any. " +
 			"The byte counts include it, and a packet that crossed two interfaces counts twice. Capture on one named interface."},
 		{"no-ethernet", o.notEthernet, fmt.Sprintf("from a link that is not Ethernet (%s). "+
 			"The byte counts include that link's header, if any, in place of Ethernet's 14 bytes.", linkName(o.link))},
@@ -85,7 +85,7 @@ func (o *oddities) warnings(dropped uint64, readErr error) []Warning {
 		{"tunnels", o.tunnelled, "in a tunnel, whose headers count as headers. A flow inside a UDP tunnel is listed besides the tunnel's own."},
 		{"other", o.other, "with no IP packet that could be read, counted as \"other\" and as headers."},
 		{"disorder", o.early, "more than 1 ms out of time order, which spoils intervals and peak rates. Wireshark's reordercap sorts a file."},
-		{"untimed", o.untimed, "with no usable timestamp, which spoils rates and intervals."},
+		{"untimed", o.untimed, "with no usable timestamp, so the flows concerned have no rates or intervals."},
 	} {
 		if w.Frames == 0 {
 			continue

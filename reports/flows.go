@@ -162,7 +162,7 @@ func (r Flows) shapeTables() (tables []sheet.Table) {
 		return row
 	}
 	for _, list := range r.lists() {
-		tables = append(tables, r.sideTable("Packet sizes (bytes) and intervals (ms)", list, columns, cells))
+		tables = append(tables, r.sideTable("Sizes (bytes) and intervals (ms) of packets", list, columns, cells))
 	}
 	return tables
 }

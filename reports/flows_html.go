@@ -12,7 +12,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
 
-const chartedFlows = 6
+const chartedFlows = 5 // the palette's next colour is too like that of retransmissions
 
 const flowsTemplate = `<div class="answer">{{range .Summary}}<p>{{.}}</p>{{end}}</div>
 {{range .Warnings}}<div class="warning"><p>{{.Message}}</p></div>

@@ -6,7 +6,11 @@ import (
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/batched"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/command"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/delta"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/lockstep"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/orts"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/state"
 )
 
@@ -26,6 +30,10 @@ func All() []Entry {
 	return []Entry{
 		{state.Protocol(), 27600},
 		{command.Protocol(), 27602},
+		{batched.Protocol(), 27604},
+		{orts.Protocol(), 27606},
+		{delta.Protocol(), 27608},
+		{lockstep.Protocol(), 27610},
 	}
 }
 

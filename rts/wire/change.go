@@ -1,0 +1,118 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/motion"
+)
+
+// A step is what a unit did instead of carrying on. Every one is sent: nothing
+// here foresees when a unit will turn, or which way.
+//
+//	Unary, Below   the step's class in one of the tables below, and its place there
+//	Below(window)  unless it leaves or jumps: how many ticks ago it happened
+//	then a steer has its velocity, and a jump its kind, its velocity, and Signed(4)
+//	x and y from where carrying on would have led
+type step uint8
+
+const (
+	// Steps 0 to 7 aim at the centre of a neighbouring tile, that many eighths of
+	// a circle clockwise from the unit's old heading.
+	aimHere step = iota + octants // aims at the centre of its own tile
+	land                          // stands on the centre of its tile
+	steer                         // takes any velocity
+	jump                          // becomes anything
+	leave                         // is out of the view
+)
+
+// The steps by how common they are.
+var (
+	movingSteps = [lists][][]step{
+		ownList:   {{0}, {1, 7}, {land}, {2, 6, jump}, {3, 4, 5}, {aimHere, steer, leave}},
+		enemyList: {{0}, {1, 7}, {leave}, {land}, {2, 6, jump}, {3, 4, 5}, {aimHere, steer}},
+	}
+	standingSteps = [lists][][]step{
+		ownList:   {{0, 1, 2, 3, 4, 5, 6, 7}, {aimHere, land, steer, jump, leave}},
+		enemyList: {{leave}, {0, 1, 2, 3, 4, 5, 6, 7}, {aimHere, land, steer, jump}},
+	}
+)
+
+type change struct {
+	step step
+	ago  int32
+	to   rts.Unit // what a steer or a jump spells out
+}
+
+// explain finds the cheapest change whose outcome is exactly the unit.
+func (d *Difference) explain(was, is *rts.Unit) change {
+	c := change{to: *is}
+	try := func(s step) bool {
+		c.step = s
+		return d.outcome(&c, *was) == *is
+	}
+	for ; is.Vel.IsZero() && int(c.ago) < d.window; c.ago++ {
+		if try(land) {
+			return c
+		}
+	}
+	// One change of velocity leaves a unit off its old course by that change for
+	// every tick since.
+	off, turn := is.Pos.Sub(carry(was.Pos, was.Vel, d.age)), is.Vel.Sub(was.Vel)
+	if square := turn.Dot(turn); square > 0 {
+		c.ago = int32(off.Dot(turn) / square)
+		if c.ago >= 0 && int(c.ago) < d.window && try(steer) {
+			likeliest := octant(is.Vel) - octant(was.Vel) + octants
+			if !try(step(likeliest%octants)) && !try(step((likeliest+1)%octants)) &&
+				!try(step((likeliest-1)%octants)) && !try(aimHere) {
+				c.step = steer
+			}
+			return c
+		}
+	}
+	return change{step: jump, to: *is}
+}
+
+// outcome returns a unit as it is after a change other than leaving.
+func (d *Difference) outcome(c *change, u rts.Unit) rts.Unit {
+	if c.step == jump {
+		return rts.Unit{ID: u.ID, Kind: c.to.Kind, Pos: c.to.Pos, Vel: c.to.Vel}
+	}
+	u.Pos = carry(u.Pos, u.Vel, d.age-c.ago)
+	switch tile := u.Pos.Tile(); c.step {
+	case land:
+		u.Pos, u.Vel = rts.Centre(tile), rts.Vec{}
+	case steer:
+		u.Vel = c.to.Vel
+	case aimHere:
+		u.Vel = motion.Heading(d.rules, u.Kind, u.Pos, tile)
+	default:
+		way := compass[(octant(u.Vel)+int(c.step))%octants]
+		u.Vel = motion.Heading(d.rules, u.Kind, u.Pos, grid.Tile{X: tile.X + way.X, Y: tile.Y + way.Y})
+	}
+	u.Pos = carry(u.Pos, u.Vel, c.ago)
+	return u
+}
+
+func (d *Difference) codeChange(b *Bits, c *change, was *rts.Unit, list int) {
+	classes := movingSteps[list]
+	if was.Vel.IsZero() {
+		classes = standingSteps[list]
+	}
+	class := slices.IndexFunc(classes, func(steps []step) bool { return slices.Contains(steps, c.step) })
+	steps := classes[b.Unary(class, len(classes)-1)]
+	c.step = steps[b.Below(slices.Index(steps, c.step), len(steps))]
+	switch c.step {
+	case leave:
+	case jump:
+		c.to.Kind = d.codeKind(b, c.to.Kind, was.Kind)
+		c.to.Vel = d.codeVelocity(b, c.to.Vel, c.to.Kind)
+		c.to.Pos = codeNear(b, c.to.Pos, carry(was.Pos, was.Vel, d.age), 4)
+	case steer:
+		c.to.Vel = d.codeVelocity(b, c.to.Vel, was.Kind)
+		fallthrough
+	default:
+		c.ago = int32(b.Below(int(c.ago), d.window))
+	}
+}

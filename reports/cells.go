@@ -211,7 +211,9 @@ func (e *entry) count(holds func(*results.Run) bool) int {
 	return len(filter(e.valid, holds))
 }
 
-func (e *entry) saturated() bool { return e.count(func(r *results.Run) bool { return r.Saturated }) > 0 }
+func (e *entry) saturated() bool {
+	return e.count(func(r *results.Run) bool { return r.Saturated }) > 0
+}
 
 // complete reports whether the entry's bytes are all that the protocol needs.
 func (e *entry) complete() bool { return e != nil && len(e.valid) > 0 && !e.saturated() }

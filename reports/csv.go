@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
@@ -92,30 +91,18 @@ func runColumns() []csvColumn {
 
 func trafficColumns() []csvColumn {
 	var columns []csvColumn
-	for _, way := range []struct {
-		name  string
-		split func(*results.Traffic) *capture.Split
-	}{
-		{"down", func(t *results.Traffic) *capture.Split { return &t.Down }},
-		{"up", func(t *results.Traffic) *capture.Split { return &t.Up }},
-		{"setup", func(t *results.Traffic) *capture.Split { return &t.Setup }},
-	} {
-		add := func(name string, read func(*capture.Split) *uint64) {
-			columns = append(columns, csvNumber(way.name+"_"+name, traffic(func(t *results.Traffic) *uint64 { return read(way.split(t)) })))
+	for _, way := range ways() {
+		columns = append(columns, csvNumber(way.name+"_packets", way.figure(splitPackets)), csvNumber(way.name+"_bytes", way.figure(splitBytes)))
+		for _, part := range splitParts() {
+			columns = append(columns, csvNumber(way.name+"_"+part.name, way.figure(part.read)))
 		}
-		add("packets", func(s *capture.Split) *uint64 { return &s.Packets })
-		add("bytes", func(s *capture.Split) *uint64 { return &s.Bytes })
-		add("payload", func(s *capture.Split) *uint64 { return &s.Payload })
-		add("headers", func(s *capture.Split) *uint64 { return &s.Headers })
-		add("acks", func(s *capture.Split) *uint64 { return &s.Acks })
-		add("retransmitted", func(s *capture.Split) *uint64 { return &s.Retransmitted })
 	}
 	return append(columns, csvNumber("down_kbit_s", kbits(downBytes)), csvNumber("up_kbit_s", kbits(upBytes)), csvNumber("overflowed", overflowed))
 }
 
 func scoreColumns() []csvColumn {
 	return []csvColumn{
-		csvNumber("thesis_messages", thesis(func(t *results.Thesis) *uint64 { return &t.Messages })),
+		csvNumber("thesis_messages", thesisMessages),
 		csvNumber("thesis_bytes", thesisBytesWithLoops),
 		csvNumber("thesis_bytes_without_loops", thesisBytes),
 		csvNumber("removal_loops", removalLoops),
@@ -136,7 +123,7 @@ func scoreColumns() []csvColumn {
 			}
 			return strconv.FormatBool(*r.View.ExactAtEnd)
 		}},
-		csvNumber("tick_late_ms_p99", timing(func(t *results.Timing) *float64 { return &t.TickLateP99 })),
+		csvNumber("tick_late_ms_p99", tickLateP99),
 		csvNumber("stalls", stalls),
 		{"pcap", func(r *results.Run) string { return r.Pcap }},
 	}

@@ -3,6 +3,7 @@ package reports
 import (
 	"math"
 
+	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 )
 
@@ -66,11 +67,13 @@ var (
 	unrevealed    = view(func(v *results.View) *float64 { return v.Unrevealed })
 	orderP50      = view(func(v *results.View) *float64 { return v.OrderP50 })
 
+	thesisMessages       = thesis(func(t *results.Thesis) *uint64 { return &t.Messages })
 	thesisBytes          = thesis(func(t *results.Thesis) *uint64 { return &t.BytesWithoutLoops })
 	thesisBytesWithLoops = thesis(func(t *results.Thesis) *uint64 { return &t.Bytes })
 	removalLoops         = thesis(func(t *results.Thesis) *int { return t.RemovalLoops })
 
-	stalls = timing(func(t *results.Timing) *int { return &t.Stalls })
+	tickLateP99 = timing(func(t *results.Timing) *float64 { return &t.TickLateP99 })
+	stalls      = timing(func(t *results.Timing) *int { return &t.Stalls })
 )
 
 // overflowed counts the packets that a full queue dropped, both ways.
@@ -79,4 +82,40 @@ func overflowed(r *results.Run) float64 {
 		return math.NaN()
 	}
 	return optional(r.Achieved.Down.Overflowed) + optional(r.Achieved.Up.Overflowed)
+}
+
+// A way is one of the three parts of a capture.
+type way struct {
+	name  string
+	split func(*results.Traffic) *capture.Split
+}
+
+func ways() []way {
+	return []way{
+		{"down", func(t *results.Traffic) *capture.Split { return &t.Down }},
+		{"up", func(t *results.Traffic) *capture.Split { return &t.Up }},
+		{"setup", func(t *results.Traffic) *capture.Split { return &t.Setup }},
+	}
+}
+
+func (w way) figure(read func(*capture.Split) *uint64) figure {
+	return traffic(func(t *results.Traffic) *uint64 { return read(w.split(t)) })
+}
+
+func splitPackets(s *capture.Split) *uint64 { return &s.Packets }
+func splitBytes(s *capture.Split) *uint64   { return &s.Bytes }
+
+// A splitPart is something that bytes are spent on.
+type splitPart struct {
+	name string
+	read func(*capture.Split) *uint64
+}
+
+func splitParts() []splitPart {
+	return []splitPart{
+		{"payload", func(s *capture.Split) *uint64 { return &s.Payload }},
+		{"headers", func(s *capture.Split) *uint64 { return &s.Headers }},
+		{"acks", func(s *capture.Split) *uint64 { return &s.Acks }},
+		{"retransmitted", func(s *capture.Split) *uint64 { return &s.Retransmitted }},
+	}
 }

@@ -72,5 +72,8 @@ func writeJSON[T any](w io.Writer, value T) error {
 // Save writes every file that is made from results: results.csv, report.html
 // and the SVG files under charts.
 func Save(dir *results.Dir, r *results.Results) error {
-	return dir.WriteFile("results.csv", func(w io.Writer) error { return writeCSV(w, r) })
+	if err := dir.WriteFile("results.csv", func(w io.Writer) error { return writeCSV(w, r) }); err != nil {
+		return err
+	}
+	return savePage(dir, arrange(r))
 }

@@ -206,7 +206,7 @@ func answerIn(c *cell, winner *entry) string {
 	sentence := fmt.Sprintf("%s sends %s down (%s kbit/s)", winner.protocol, sheet.Bytes(bytes), sheet.Number(winner.mean(kbits(downBytes))))
 	if next := best(c.rivals(winner.protocol), downBytes); next != nil && bytes > 0 {
 		sentence += fmt.Sprintf("; the next best, %s, sends %s as much", next.protocol, sheet.Times(next.mean(downBytes)/bytes))
-		if s := sample(winner, next, downBytes); math.Abs(s.After-s.Before) <= s.Margin(estimate.Alpha, 0) {
+		if withinNoise(winner, next, downBytes) {
 			sentence += ", which is within the noise"
 		}
 	}

@@ -16,6 +16,7 @@ func (a *arrangement) tables() []sheet.Table {
 	tables := a.cellTables(a.cells)
 	tables = append(tables, sheet.Table{Notes: a.legend()})
 	tables = append(tables, a.summaries()...)
+	tables = append(tables, findingTables(a.findings())...)
 	return append(tables, sheet.Table{Notes: append(a.caveats(), a.answer()...)})
 }
 

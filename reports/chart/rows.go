@@ -44,8 +44,8 @@ func (l *rowLabels) add(label, detail string) {
 	}
 	l.ys = append(l.ys, l.bottom+rowHeight/2)
 	l.bottom += rowHeight
-	l.label = min(max(l.label, textWidth(label)), 0.45*width)
-	l.detail = min(max(l.detail, textWidth(detail)), 0.2*width)
+	l.label = min(max(l.label, textWidth(label)), 0.22*width)
+	l.detail = min(max(l.detail, textWidth(detail)), 0.4*width)
 }
 
 func (l rowLabels) right() float64 { return edge + l.label + l.detail + 16 }
@@ -134,7 +134,7 @@ func (f Bars) SVG() template.HTML {
 	labels := rowLabels{bottom: c.top}
 	var totals []float64
 	for _, row := range f.Rows {
-		labels.add(shorten(row.Label, width/4), row.Detail)
+		labels.add(row.Label, row.Detail)
 		totals = append(totals, row.sum())
 	}
 	bottom := labels.bottom + groupGap

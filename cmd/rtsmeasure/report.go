@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+func newReportCommand() *cobra.Command {
+	var out string
+	format := reports.Table
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Rebuild a report, or merge several into one",
+		Long: `Report makes the table, CSV, page and charts again from saved runs. It needs no root.
+
+One directory is rebuilt in place, unless --out is given. Several are merged into a new one,
+with copies of their captures. Runs whose settings differ are never pooled, and the same
+cell, protocol and seed counts once.`,
+		Example: `  rtsmeasure report results/first --format markdown
+  rtsmeasure report part-1 part-2 --out whole`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if out != "" {
+				if err := results.CheckVacant(out); err != nil {
+					return usageError{err}
+				}
+			}
+			return withSources(paths, func(sources []results.Source) error {
+				if len(sources) == 1 && out == "" {
+					return rebuild(sources[0], format)
+				}
+				return merge(sources, out, format)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "a new `directory` for the merged results (default: a new one under "+defaultParent+")")
+	cmd.Flags().Var(&format, "format", "what to print: table, json, csv or markdown")
+	return cmd
+}
+
+// withSources loads results directories, which stay open while they are used.
+// The path of a results.json stands for its directory.
+func withSources(paths []string, use func([]results.Source) error) error {
+	var sources []results.Source
+	for _, path := range paths {
+		if filepath.Base(path) == results.ResultsFile {
+			path = filepath.Dir(path)
+		}
+		dir, err := results.Open(path)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		loaded, err := dir.Load()
+		if err != nil {
+			return err
+		}
+		sources = append(sources, results.Source{Dir: dir, Results: loaded})
+	}
+	return use(sources)
+}
+
+func rebuild(s results.Source, format reports.Format) error {
+	// The figures can be printed even from a directory that cannot be written.
+	if err := errors.Join(saveReports(s.Dir, s.Results), reports.Print(os.Stdout, s.Results, format)); err != nil {
+		return err
+	}
+	var w io.Writer = os.Stderr
+	if format == reports.Table {
+		w = os.Stdout
+	}
+	fmt.Fprintf(w, "\nReport    %s\n", filepath.Join(s.Dir.Path(), reports.PageFile))
+	return nil
+}
+
+func merge(sources []results.Source, out string, format reports.Format) error {
+	merged, err := results.Merge(sources)
+	if err != nil {
+		return err
+	}
+	merged.Command = append([]string{"rtsmeasure"}, os.Args[1:]...)
+	var dir *results.Dir
+	if out != "" {
+		dir, err = results.Create(out)
+	} else {
+		dir, err = results.CreateUnder(defaultParent, time.Now().Format("2006-01-02_150405_merged"))
+	}
+	if err != nil {
+		return fmt.Errorf("making the results directory: %w", err)
+	}
+	defer dir.Close()
+	lacking, err := merged.CopyFiles(dir)
+	if err != nil {
+		return err
+	}
+	if merged.Repeated > 0 {
+		fmt.Fprintf(os.Stderr, "Left out %s whose cell, protocol and seed another directory has. For more repeats, give each part its own --seed range.\n",
+			sheet.Count(merged.Repeated, "run"))
+	}
+	if lacking > 0 {
+		fmt.Fprintf(os.Stderr, "The directories lack %s of captures and replays, which the report goes without.\n", sheet.Count(lacking, "file"))
+	}
+	if err := dir.Save(&merged.Results); err != nil {
+		return err
+	}
+	return rebuild(results.Source{Dir: dir, Results: &merged.Results}, format)
+}

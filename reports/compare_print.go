@@ -1,0 +1,143 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+// Print writes the comparison. Markdown suits a pull request: the outcome and
+// the rows that need attention come first, and the rest is folded away.
+func (c *Comparison) Print(w io.Writer, f Format) error {
+	outcome := sheet.Table{Notes: append([]string{c.outcome()}, c.Notes...)}
+	switch f {
+	case JSON:
+		return writeJSON(w, c)
+	case CSV:
+		return c.writeCSV(w)
+	case Markdown:
+		outcome.Title = "Wire bytes, NEW against OLD"
+		return c.writeMarkdown(w, outcome)
+	}
+	return sheet.Text(w, append(changeTables(slices.Concat(c.Cells, c.Overall)), sheet.Table{Notes: []string{comparisonLegend}}, outcome)...)
+}
+
+const comparisonLegend = "Means of wire bytes; over all cells, geometric means. The intervals of the changes hold all together with 95% confidence. " +
+	"Runs with equal seeds are paired, except where the number of repeats is starred."
+
+func (c *Comparison) writeMarkdown(w io.Writer, outcome sheet.Table) error {
+	notable := func(r Row) bool { return r.Verdict != NoChange && r.Verdict != NoInterval }
+	const mostUnfolded = 12
+	shown, folded := c.rows(), []Row(nil)
+	if len(shown) > mostUnfolded {
+		shown = slices.Concat(c.Overall, filter(c.Cells, notable))
+		folded = filter(c.Cells, func(r Row) bool { return !notable(r) })
+	}
+	var b strings.Builder
+	if err := sheet.Markdown(&b, slices.Concat([]sheet.Table{outcome}, changeTables(shown), []sheet.Table{{Notes: []string{comparisonLegend}}})...); err != nil {
+		return err
+	}
+	if len(folded) > 0 {
+		fmt.Fprintf(&b, "\n<details><summary>%s without a clear change</summary>\n\n", sheet.Count(len(folded), "row"))
+		if err := sheet.Markdown(&b, changeTables(folded)...); err != nil {
+			return err
+		}
+		b.WriteString("\n</details>\n")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func (c *Comparison) outcome() string {
+	counts := map[Verdict]int{}
+	var verdicts []Verdict
+	for _, row := range c.rows() {
+		counts[row.Verdict]++
+		verdicts = appendNew(verdicts, row.Verdict)
+	}
+	var parts []string
+	for _, verdict := range verdicts {
+		parts = append(parts, fmt.Sprintf("%s: %d", verdict, counts[verdict]))
+	}
+	text := fmt.Sprintf("%s (%s).", sheet.Count(len(c.rows()), "row"), strings.Join(parts, "; "))
+	if c.MaxIncrease == nil {
+		return text
+	}
+	result := "passed"
+	if c.Gate() != nil {
+		result = "FAILED"
+	}
+	text = fmt.Sprintf("The gate of +%.6g%% %s. %s", *c.MaxIncrease*100, result, text)
+	if counts[Unsure]+counts[Unproven] > 0 {
+		text += " Some means are over the limit by no more than noise could explain; more repeats would settle them."
+	}
+	return text
+}
+
+// changeTables has a table for each run of rows of one cell.
+func changeTables(rows []Row) []sheet.Table {
+	var tables []sheet.Table
+	for _, row := range rows {
+		if title := row.Case + " on " + row.Profile; len(tables) == 0 || tables[len(tables)-1].Title != title {
+			t := sheet.Table{Title: title, Columns: []sheet.Column{{Name: "protocol", Left: true}, {Name: "n"}}}
+			for _, way := range []string{"down", "up"} {
+				t.Columns = append(t.Columns, sheet.Column{Name: way, Unit: "old"}, sheet.Column{Name: way, Unit: "new"},
+					sheet.Column{Name: "change"}, sheet.Column{Name: "interval"})
+			}
+			t.Columns = append(t.Columns, sheet.Column{Name: "verdict", Left: true})
+			tables = append(tables, t)
+		}
+		repeats, verdict := strconv.Itoa(row.Repeats), string(row.Verdict)
+		if row.Down == nil {
+			repeats = sheet.Absent
+		} else if !row.Paired {
+			repeats += "*"
+		}
+		if row.Fails {
+			verdict = "FAIL: " + verdict
+		}
+		last := &tables[len(tables)-1]
+		last.Rows = append(last.Rows, slices.Concat([]string{row.Protocol, repeats}, row.Down.cells(), row.Up.cells(), []string{verdict}))
+	}
+	return tables
+}
+
+func (c *Change) cells() []string {
+	if c == nil {
+		return slices.Repeat([]string{sheet.Absent}, 4)
+	}
+	signed := func(share *float64) string {
+		text := sheet.Percent(optional(share))
+		if optional(share) >= 0.0005 {
+			return "+" + text
+		}
+		return text
+	}
+	interval := sheet.Absent
+	if c.Low != nil {
+		interval = strings.TrimSuffix(signed(c.Low), "%") + " to " + signed(c.High)
+	}
+	return []string{sheet.Bytes(c.Old), sheet.Bytes(c.New), signed(c.Share), interval}
+}
+
+func (c *Comparison) writeCSV(w io.Writer) error {
+	records := [][]string{{"case", "profile", "protocol", "repeats", "paired", "verdict", "fails",
+		"down_old", "down_new", "down_change", "down_low", "down_high", "up_old", "up_new", "up_change", "up_low", "up_high"}}
+	for _, row := range c.rows() {
+		record := []string{row.Case, row.Profile, row.Protocol, strconv.Itoa(row.Repeats), strconv.FormatBool(row.Paired),
+			string(row.Verdict), strconv.FormatBool(row.Fails)}
+		for _, x := range []*Change{row.Down, row.Up} {
+			if x == nil {
+				record = append(record, make([]string, 5)...)
+				continue
+			}
+			record = append(record, decimal(x.Old), decimal(x.New), decimal(optional(x.Share)), decimal(optional(x.Low)), decimal(optional(x.High)))
+		}
+		records = append(records, record)
+	}
+	return sheet.CSV(w, records)
+}

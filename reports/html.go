@@ -1,0 +1,349 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports/page"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+// Names in a results directory.
+const (
+	PageFile     = "report.html"
+	ChartsFolder = "charts"
+)
+
+// What a page may hold, so that it stays under 10 MB and opens quickly.
+const (
+	pageRoom = 9_500_000
+	// casesRoom and the rest are in bytes of markup. Replays get what is left.
+	casesRoom    = 4_000_000
+	sweepsRoom   = 1_000_000
+	mostOverview = 80 // rows
+	mostInvalid  = 1000
+	mostLinks    = 100 // of one protocol in one cell
+)
+
+var (
+	//go:embed report.html
+	pageText string
+	//go:embed replay.js
+	replayScript string
+
+	// Parsed on first use, since the tool's child processes never need it.
+	pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageText)) })
+)
+
+// report is what the page's template shows.
+type report struct {
+	Answer, Warnings, Legend []string
+	Opening, HeadToHead      []sheet.Table
+	Findings                 []shownFinding
+	Tolerances               string
+	Overview, Sweeps         []illustration
+	Several                  bool
+	Cases                    []caseSection
+	Omissions                []string
+	HasReplays               bool
+	Reels                    []reel
+	ReplayNotes              []string
+	Invalid, Settings        sheet.Table
+	Scored                   bool
+
+	// files is every illustration, by the name of its file.
+	files map[string]template.HTML
+}
+
+type illustration struct {
+	SVG           template.HTML
+	Caption, File string
+}
+
+type caseSection struct {
+	Label    string
+	Tables   []sheet.Table
+	Figures  []illustration
+	Captures []captureList
+}
+
+type captureList struct {
+	Name  string
+	Links []hyperlink
+}
+
+type hyperlink struct{ Text, Target string }
+
+type shownFinding struct {
+	Claim    string
+	Verdicts []shownVerdict
+}
+
+type shownVerdict struct {
+	Verdict, Figures string
+	Failed           bool
+}
+
+func savePage(dir *results.Dir, a *arrangement) error {
+	r := a.report()
+	var body bytes.Buffer
+	if err := pageTemplate().Execute(&body, r); err != nil {
+		return err
+	}
+	r.Reels, r.ReplayNotes = a.reels(dir, pageRoom-body.Len())
+	if r.HasReplays = len(r.Reels)+len(r.ReplayNotes) > 0; r.HasReplays {
+		body.Reset()
+		if err := pageTemplate().Execute(&body, r); err != nil {
+			return err
+		}
+	}
+	for name, svg := range r.files {
+		err := dir.WriteFile(name, func(w io.Writer) error {
+			_, err := fmt.Fprintln(w, svg)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return dir.WriteFile(PageFile, func(w io.Writer) error {
+		return page.Write(w, a.title(), template.HTML(body.String()), page.Renderer(), template.JS(replayScript))
+	})
+}
+
+func (a *arrangement) title() string {
+	var scenarios []string
+	for _, c := range a.cells {
+		scenarios = appendNew(scenarios, c.Scenario)
+	}
+	switch {
+	case a.Suite != "":
+		return "The " + a.Suite + " suite"
+	case a.subject() == "build" && len(a.protocols) <= 4:
+		return listing(a.protocols)
+	case len(a.cases) == 1:
+		return a.cases[0]
+	case len(scenarios) > 0 && len(scenarios) <= 4:
+		return listing(scenarios)
+	}
+	return sheet.Count(len(scenarios), "scenario")
+}
+
+func (a *arrangement) report() *report {
+	r := &report{
+		Answer: a.answer(), Legend: a.legend(), Tolerances: tolerances(), Several: len(a.cases) > 1,
+		Invalid: a.invalidRuns(), Settings: a.settings(), Scored: a.measured(missing), files: map[string]template.HTML{},
+		Warnings: filter(a.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
+	}
+	if more := len(r.Invalid.Rows) - mostInvalid; more > 0 {
+		r.Invalid.Rows, r.Invalid.Notes = r.Invalid.Rows[:mostInvalid], []string{fmt.Sprintf("results.csv lists %d more.", more)}
+	}
+	for tables := range slices.Chunk(a.summaries(), 2) {
+		r.Opening, r.HeadToHead = append(r.Opening, tables[0]), append(r.HeadToHead, tables[1])
+	}
+	if len(r.Opening) == 0 {
+		r.Opening = a.cellTables(a.cells[:min(len(a.cells), max(len(a.profiles), 12))])
+	}
+	for _, f := range a.findings() {
+		shown := shownFinding{Claim: f.claim}
+		for _, t := range f.verdicts {
+			verdict := strings.ToUpper(t.verdict()[:1]) + t.verdict()[1:] + " " + t.name + "."
+			shown.Verdicts = append(shown.Verdicts, shownVerdict{verdict, t.figures(), t.verdict() != holds})
+		}
+		r.Findings = append(r.Findings, shown)
+	}
+	for _, profile := range a.profiles {
+		if cells := a.on(profile); len(cells) > 1 {
+			caption := "Means, with 95% intervals."
+			if len(cells) > mostOverview {
+				caption += fmt.Sprintf(" An even sample of the %d cells.", len(cells))
+			}
+			r.Overview = append(r.Overview, r.illustrate(a.overviewChart(spread(cells, mostOverview)).SVG(), caption, "overview", profile))
+		}
+	}
+	r.addSweeps(a)
+	r.addCases(a)
+	return r
+}
+
+// illustrate gives a figure a file, named after some words.
+func (r *report) illustrate(svg template.HTML, caption string, words ...string) illustration {
+	stem := strings.Map(func(c rune) rune {
+		switch {
+		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '_':
+			return c
+		case c == ' ':
+			return '_'
+		}
+		return '-'
+	}, strings.ToLower(strings.Join(words, " ")))
+	stem = path.Join(ChartsFolder, stem[:min(len(stem), 120)])
+	name := stem + ".svg"
+	for n := 2; r.files[name] != ""; n++ {
+		name = fmt.Sprintf("%s.%d.svg", stem, n)
+	}
+	r.files[name] = svg
+	return illustration{svg, caption, name}
+}
+
+func (r *report) addSweeps(a *arrangement) {
+	byCount, onWire := counts()[0], counts()[1]
+	shown := []count{onWire}
+	if r.Findings != nil {
+		shown = []count{byCount, onWire}
+	}
+	room, sweeps := sweepsRoom, a.sweeps()
+	for i, s := range sweeps {
+		if room < 0 {
+			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d sweeps.", i, len(sweeps)))
+			return
+		}
+		for _, by := range shown {
+			figure, crossovers := a.sweepChart(s, by)
+			caption := "No two curves change places by more than their noise."
+			if len(crossovers) > 0 {
+				caption = "Ringed: " + strings.Join(crossovers, "; ") + "."
+			} else if len(figure.Series) < 2 {
+				caption = ""
+			}
+			svg := figure.SVG()
+			r.Sweeps = append(r.Sweeps, r.illustrate(svg, caption, "sweep", figure.Subtitle, strings.Join(s.over, " "), by.key))
+			room -= len(svg)
+		}
+	}
+}
+
+func (r *report) addCases(a *arrangement) {
+	room, rest := casesRoom, a.cells
+	for _, label := range a.cases {
+		if room < 0 {
+			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d cases. results.csv has every run.", len(r.Cases), len(a.cases)))
+			return
+		}
+		n := 1
+		for n < len(rest) && rest[n].label == label {
+			n++
+		}
+		section := r.caseSection(a, rest[:n])
+		r.Cases, rest = append(r.Cases, section), rest[n:]
+		for _, figure := range section.Figures {
+			room -= len(figure.SVG)
+		}
+		for _, list := range section.Captures {
+			for _, link := range list.Links {
+				room -= len(link.Target) + 30
+			}
+		}
+		for _, t := range section.Tables {
+			room -= len(t.HTML())
+		}
+	}
+}
+
+// caseSection orders its figures so that each kind's profiles are neighbours.
+func (r *report) caseSection(a *arrangement, cells []*cell) caseSection {
+	s := caseSection{Label: cells[0].label, Tables: a.cellTables(cells)}
+	for _, c := range cells {
+		s.Captures = append(s.Captures, c.captures()...)
+	}
+	cells = filter(cells, func(c *cell) bool { return len(a.pooled([]*cell{c})) > 0 })
+	if len(cells) == 0 {
+		return s
+	}
+	add := func(svg template.HTML, caption string, words ...string) {
+		s.Figures = append(s.Figures, r.illustrate(svg, caption, append([]string{s.Label}, words...)...))
+	}
+	const repeats = "Means with 95% intervals; each speck is a repeat."
+	add(a.repeatsChart(cells, "down", downBytes).SVG(), repeats, "down")
+	add(a.repeatsChart(cells, "up", upBytes).SVG(), repeats, "up")
+	for _, c := range cells {
+		add(a.splitChart(c).SVG(), "What a protocol over UDP acknowledges or repeats is part of its payload.", c.profile, "split")
+	}
+	for _, c := range cells {
+		if figure := a.errorChart(c); len(figure.Series) > 0 {
+			add(figure.SVG(), "Lower and further left is better. Missing and ghost units are in the table.", c.profile, "error")
+		}
+	}
+	for _, c := range cells {
+		if figure := a.rateChart(c); len(figure.Series) > 0 {
+			add(figure.SVG(), "The mean of the repeats, through the match and its drain.", c.profile, "rate")
+		}
+	}
+	return s
+}
+
+func (c *cell) captures() []captureList {
+	var lists []captureList
+	for _, e := range c.entries {
+		list := captureList{Name: e.protocol + " on " + c.profile}
+		for _, run := range slices.Concat(e.valid, e.invalid) {
+			if run.Pcap == "" || len(list.Links) == mostLinks {
+				continue
+			}
+			text := strconv.FormatUint(run.Seed, 10)
+			if !run.Valid {
+				text += " (invalid)"
+			}
+			// Whatever the name holds, the link stays inside the directory.
+			target := url.URL{Path: "." + path.Clean("/"+run.Pcap)}
+			list.Links = append(list.Links, hyperlink{text, target.EscapedPath()})
+		}
+		if len(list.Links) > 0 {
+			lists = append(lists, list)
+		}
+	}
+	return lists
+}
+
+// backends names the kinds of link that runs had.
+func backends(runs []results.Run) string {
+	var names []string
+	for _, run := range runs {
+		names = appendNew(names, string(run.Link))
+	}
+	slices.Sort(names)
+	return listing(names)
+}
+
+func (a *arrangement) settings() sheet.Table {
+	t := sheet.Table{Columns: []sheet.Column{{Name: "setting", Left: true}, {Name: "value", Left: true}}}
+	add := func(name, value string) { t.Rows = append(t.Rows, []string{name, value}) }
+	add("command", strings.Join(a.Command, " "))
+	add("version", a.Version)
+	add("started", a.Started.Format("2006-01-02 15:04 -07:00"))
+	add("runs", fmt.Sprintf("%d valid, %d invalid", len(a.Runs)-len(a.invalidRuns().Rows), len(a.invalidRuns().Rows)))
+	cpus := "various numbers of CPUs"
+	if a.Host.CPUs > 0 {
+		cpus = sheet.Count(a.Host.CPUs, "CPU")
+	}
+	add("machine", cmp.Or(a.Host.Kernel, "various kernels")+", "+cmp.Or(a.Host.Arch, "various architectures")+", "+cpus)
+	add("TCP", a.TCP.String())
+	for _, name := range a.profiles {
+		if profile, ok := a.Profile(name); ok {
+			add("profile "+name, fmt.Sprintf("%s (%s link)", profile, backends(filter(a.Runs, func(r results.Run) bool { return r.Profile == name }))))
+		}
+	}
+	if late := (&entry{valid: a.validRuns()}).values(tickLateP99); len(late) > 0 {
+		add("tick lateness", sheet.Number(slices.Max(late))+" ms at p99 in the worst valid run")
+	}
+	return t
+}
+
+func (a *arrangement) validRuns() []*results.Run {
+	var runs []*results.Run
+	for _, e := range a.pooled(a.cells) {
+		runs = append(runs, e.valid...)
+	}
+	return runs
+}

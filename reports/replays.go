@@ -1,0 +1,197 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
+)
+
+const (
+	// leastReplayRoom is what a small match needs, in bytes of the page. It bounds
+	// how many replays are tried.
+	leastReplayRoom = 20_000
+	// leastFrames is the fewest that are still worth playing.
+	leastFrames = 15
+)
+
+// A reel is a cell's replays as the page holds them.
+type reel struct {
+	Cell    string `json:"cell"`
+	Replays []take `json:"replays"`
+}
+
+// A take is one protocol's replay.
+type take struct {
+	Protocol string `json:"protocol"`
+	// About says which run it is, and how it was sampled.
+	About string `json:"about"`
+	// Packed is a results.Replay whose dots are differences, as gzipped JSON.
+	Packed []byte `json:"packed"`
+
+	run    *results.Run
+	replay *results.Replay
+}
+
+// reels packs as many replays as fit in room bytes of the page, and says what
+// it left out. Small cells go first, and leave what they do not use to the rest.
+func (a *arrangement) reels(dir *results.Dir, room int) (reels []reel, notes []string) {
+	cells := filter(a.cells, func(c *cell) bool { return len(c.takes()) > 0 })
+	all := len(cells)
+	cells = spread(cells, room/leastReplayRoom/max(len(a.protocols), 1))
+	bySize := slices.Clone(cells)
+	slices.SortStableFunc(bySize, func(x, y *cell) int { return cmp.Compare(x.activity(), y.activity()) })
+
+	packed := map[*cell]reel{}
+	var unread []error
+	for i, c := range bySize {
+		var takes []take
+		for _, t := range c.takes() {
+			var err error
+			if t.replay, err = dir.LoadReplay(*t.run); err == nil {
+				err = checkReplay(t.replay)
+			}
+			if err != nil {
+				unread = append(unread, err)
+				continue
+			}
+			takes = append(takes, t)
+		}
+		if size, fits := fit(takes, room/(len(bySize)-i)); fits {
+			packed[c] = reel{c.String(), takes}
+			room -= size
+		}
+	}
+	for _, c := range cells {
+		if r, ok := packed[c]; ok {
+			reels = append(reels, r)
+		}
+	}
+	if len(unread) > 0 {
+		cause := "is damaged"
+		if errors.Is(unread[0], fs.ErrNotExist) {
+			cause = "is missing"
+		}
+		notes = append(notes, fmt.Sprintf("%s could not be read; the first one's file %s.", sheet.Count(len(unread), "replay"), cause))
+	}
+	if len(reels) < all {
+		notes = append(notes, fmt.Sprintf("The page, which stays under 10 MB, has replays of %d of the %d cells.", len(reels), all))
+	}
+	return reels, notes
+}
+
+// spread picks up to n items, evenly.
+func spread[T any](items []T, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	picked := make([]T, max(n, 0))
+	for i := range picked {
+		picked[i] = items[i*(len(items)-1)/max(n-1, 1)]
+	}
+	return picked
+}
+
+func (c *cell) takes() []take {
+	var takes []take
+	for _, e := range c.entries {
+		if filmed := filter(e.valid, func(r *results.Run) bool { return r.Replay != "" }); len(filmed) > 0 {
+			run := slices.MinFunc(filmed, func(x, y *results.Run) int { return cmp.Compare(x.Seed, y.Seed) })
+			takes = append(takes, take{Protocol: e.protocol, run: run})
+		}
+	}
+	return takes
+}
+
+// activity ranks cells by how much their replays hold, without reading them.
+func (c *cell) activity() (most uint64) {
+	for _, t := range c.takes() {
+		most = max(most, t.run.Down.Bytes)
+	}
+	return most
+}
+
+func checkReplay(r *results.Replay) error {
+	if r.Width < 1 || r.Height < 1 || len(r.Frames) == 0 || len(r.Blocked) < r.Width*r.Height/8 {
+		return errors.New("a replay lacks its map or its frames")
+	}
+	return nil
+}
+
+// fit packs a cell's replays, and drops the same frames from each until they
+// fit.
+func fit(takes []take, room int) (size int, fits bool) {
+	if len(takes) == 0 {
+		return 0, false
+	}
+	frames := 0
+	for _, t := range takes {
+		frames = max(frames, len(t.replay.Frames))
+	}
+	for {
+		size = 0
+		for i := range takes {
+			takes[i].pack(frames)
+			size += base64.StdEncoding.EncodedLen(len(takes[i].Packed)) + len(takes[i].About) + 100
+		}
+		if size <= room || frames <= leastFrames {
+			break
+		}
+		// Frames that are further apart cost more each.
+		frames = max(int(float64(frames)*math.Pow(float64(room)/float64(size), 1.3)*0.95), leastFrames)
+	}
+	for i := range takes {
+		takes[i].replay = nil
+	}
+	return size, size <= room
+}
+
+func (t *take) pack(frames int) {
+	sampled := *t.replay
+	sampled.Frames = slices.Clone(spread(sampled.Frames, frames))
+	var last [8]map[int32][2]int32
+	for i := range sampled.Frames {
+		f := &sampled.Frames[i]
+		red, blue := &f.Clients[0], &f.Clients[1]
+		for n, dots := range [8]*results.Dots{&f.World[0], &f.World[1], &red.Own, &red.Enemies, &red.Hidden, &blue.Own, &blue.Enemies, &blue.Hidden} {
+			if last[n] == nil {
+				last[n] = map[int32][2]int32{}
+			}
+			*dots = asDifferences(*dots, last[n])
+		}
+	}
+	var b bytes.Buffer
+	packer := gzip.NewWriter(&b)
+	// Memory takes every write, and numbers that were read from JSON can be written.
+	_ = json.NewEncoder(packer).Encode(sampled)
+	_ = packer.Close()
+	t.Packed = b.Bytes()
+
+	t.About = fmt.Sprintf("Seed %d, sampled in %s, with movement between them filled in.", t.run.Seed, sheet.Count(len(sampled.Frames), "frame"))
+	if sampled.UnitStride > 1 {
+		t.About += fmt.Sprintf(" To keep the page small, only 1 unit in %d is drawn and counted, so an enemy may be seen by a unit that is not shown."+
+			" The byte counters are of the whole match.", sampled.UnitStride)
+	}
+}
+
+// asDifferences gives each ID from the one before it, and each position from the
+// unit's last in this list, which makes most numbers small and alike.
+func asDifferences(dots results.Dots, last map[int32][2]int32) results.Dots {
+	coded := make(results.Dots, 0, len(dots))
+	previous := int32(0)
+	for ; len(dots) >= 4; dots = dots[4:] {
+		id, x, y := dots[0], dots[2], dots[3]
+		coded = append(coded, id-previous, dots[1], x-last[id][0], y-last[id][1])
+		previous, last[id] = id, [2]int32{x, y}
+	}
+	return coded
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
+)
+
+// logPath returns the path of a log of the one valid run.
+func (i *invocation) logPath(suffix string) string {
+	i.t.Helper()
+	pcap := i.out(i.validRuns()[0].Pcap)
+	return filepath.Join(filepath.Dir(pcap), "logs", strings.TrimSuffix(filepath.Base(pcap), "pcapng")+suffix)
+}
+
+func (i *invocation) log(program string) string {
+	i.t.Helper()
+	text, err := os.ReadFile(i.logPath(program + ".log"))
+	check(i.t, err)
+	return string(text)
+}
+
+func TestPingSeesTheLink(t *testing.T) {
+	testenv.Tool(t, "ping")
+	run := measuring(t, "exec --delay 20ms --loss 10% --repeat 1 --clients 1 --out out --server true --client",
+		`ping -q -c 500 -i 0.004 -W 1 $RTSMEASURE_SERVER_ADDR`).expect(0)
+	found := regexp.MustCompile(`(?s)(\d+) received.* = ([\d.]+)/`).FindStringSubmatch(run.log("client-1"))
+	received, _ := strconv.Atoi(found[1])
+	fastest, _ := strconv.ParseFloat(found[2], 64)
+	// 405 are expected, with a standard deviation of 9.
+	if received < 360 || received > 450 || fastest < 40 || fastest > 42 {
+		t.Errorf("%d replies, the fastest in %v ms", received, fastest)
+	}
+	// A ping is 98 bytes, and the server answers each that reaches it.
+	r := run.validRuns()[0]
+	if r.Up.Bytes != 98*r.Up.Packets || r.Down.Bytes != r.Up.Bytes || r.Up.Packets != 500-*r.Achieved.Up.Lost || r.View != nil {
+		t.Errorf("got %+v", r.Traffic)
+	}
+}
+
+func TestIrttSeesEachDirection(t *testing.T) {
+	testenv.Tool(t, "irtt")
+	run := measuring(t, "exec --profile link.yaml --port 2112 --repeat 1 --clients 1 --out out", "--server", "irtt server -i 0",
+		"--client", `irtt client -Q -d 2s -i 4ms -o "$RTSMEASURE_SCRATCH/irtt.json" $RTSMEASURE_SERVER_ADDR`)
+	check(t, os.WriteFile(filepath.Join(run.Dir, "link.yaml"), []byte("down: {delay: 30ms, loss: 20%}\nup: {delay: 10ms}\n"), 0o644))
+	text, err := os.ReadFile(filepath.Join(run.expect(0).logPath("scratch"), "client-1", "irtt.json"))
+	check(t, err)
+	type delay struct{ Min time.Duration }
+	var report struct {
+		Stats struct {
+			Up   delay   `json:"send_delay"`
+			Down delay   `json:"receive_delay"`
+			Loss float64 `json:"downstream_loss_percent"`
+		}
+	}
+	check(t, json.Unmarshal(text, &report))
+	if s := report.Stats; s.Up.Min.Truncate(2*time.Millisecond) != 10*time.Millisecond ||
+		s.Down.Min.Truncate(2*time.Millisecond) != 30*time.Millisecond || s.Loss < 8 || s.Loss > 32 {
+		t.Errorf("irtt saw %+v", s)
+	}
+}
+
+func TestIperfSeesTheRate(t *testing.T) {
+	testenv.Tool(t, "iperf3")
+	run := measuring(t, "exec --rate 5mbit --port 5201 --repeat 1 --clients 1 --out out", "--server", "iperf3 -s -1",
+		"--client", "iperf3 -c $RTSMEASURE_SERVER_ADDR -n 1M -l 16K -R -J").expect(0)
+	var report struct {
+		End struct {
+			Received struct {
+				Rate float64 `json:"bits_per_second"`
+			} `json:"sum_received"`
+		}
+	}
+	check(t, json.Unmarshal([]byte(run.log("client-1")), &report))
+	// A frame of 1,514 bytes carries 1,448.
+	if ratio := report.End.Received.Rate / (5e6 * 1448 / 1514); ratio < 0.85 || ratio > 1.03 {
+		t.Errorf("iperf3 saw %.0f bit/s", report.End.Received.Rate)
+	}
+}
+
+func TestCommandsLearnTheirPlace(t *testing.T) {
+	const tell = `echo $RTSMEASURE_SERVER_ADDR $RTSMEASURE_ADDR "[$RTSMEASURE_CLIENT]" $RTSMEASURE_CLIENTS $RTSMEASURE_SEED; tail -n +2 /proc/net/route | cut -f 2`
+	run := measuring(t, "exec --profile clean --repeat 1 --clients 64 --seed 7 --name <b>=v2 --out out", "--server", tell, "--client", tell).expect(0)
+	for program, want := range map[string]string{"server": "198.18.0.1 198.18.0.1 [] 64 7\n", "client-64": "198.18.0.1 198.18.0.74 [64] 64 7\n"} {
+		const defaultRoute = "00000000"
+		if log := run.log(program); !strings.HasPrefix(log, want) || strings.Contains(log, defaultRoute) {
+			t.Errorf("%s wrote %q, want %q and no default route", program, log, want)
+		}
+	}
+	if name := run.validRuns()[0].Protocol; name != "<b>=v2" {
+		t.Errorf("the build is named %q", name)
+	}
+}
+
+func TestNothingOutlivesItsRun(t *testing.T) {
+	t.Parallel()
+	// Each server notes any sleep of an earlier run by its lock.
+	const server = `flock -n lock true || touch survived; trap '' TERM; setsid flock lock sleep 100 &`
+	testenv.Tool(t, "flock")
+	run := measuring(t, "exec --profile clean --repeat 2 --duration 500ms --out out", "--server", server,
+		"--client", `trap 'echo goodbye; exit 3' TERM; sleep 100 & wait`).expect(0)
+	if _, err := os.Stat(filepath.Join(run.Dir, "survived")); err == nil || len(family(run.Dir)) > 0 {
+		t.Errorf("a process survived: %v", family(run.Dir))
+	}
+	if r := run.validRuns()[0]; r.Seconds != 0.5 || !strings.Contains(run.log("client-2"), "goodbye") {
+		t.Errorf("the run took %v s, and the client wrote %q", r.Seconds, run.log("client-2"))
+	}
+}
+
+func TestFailingCommandIsShown(t *testing.T) {
+	const line = "exec --profile clean --repeat 1 --out out"
+	run := measuring(t, line, "--server", "sleep 100", "--client", "echo no such map >&2; exit 3").expect(1, "exit status 3", "no such map")
+	if valid := run.validRuns(); len(valid) > 0 {
+		t.Errorf("valid: %+v", valid)
+	}
+	resumed := measuring(t, "run --resume out")
+	resumed.Dir = run.Dir
+	resumed.expect(2, "plan of 'exec'")
+
+	measuring(t, line+" --port 9 --server true --client true").expect(1, "ended without listening on port 9")
+	measuring(t, line+" --port 9 --listen-timeout 200ms --client true", "--server", "sleep 100").expect(1, "opened no port")
+}

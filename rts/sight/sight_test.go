@@ -1,0 +1,46 @@
+package sight_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/sight"
+)
+
+func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	rules := &rts.Rules{Kinds: []rts.Kind{{Sight: 0}, {Sight: 300}, {Sight: rts.DefaultSight}, {Sight: 2048}, {Sight: 9000}}}
+	anywhere := func() rts.Vec { return rts.Vec{X: random.Int32N(60_000) - 5000, Y: random.Int32N(60_000) - 5000} }
+	var field sight.Field
+	seen := 0
+	const rounds, looks = 200, 200
+	for range rounds {
+		units := make([]rts.Unit, random.IntN(40))
+		for i := range units {
+			units[i] = rts.Unit{Kind: rts.KindID(random.IntN(len(rules.Kinds))), Pos: anywhere()}
+		}
+		field.Reset(rules, units)
+		for i := range looks {
+			pos := anywhere()
+			if i < len(units) {
+				// On the rim, or one step past it.
+				pos = units[i].Pos.Add(rts.Vec{X: -rules.Kinds[units[i].Kind].Sight - random.Int32N(2)})
+			}
+			want := slices.ContainsFunc(units, func(u rts.Unit) bool {
+				d, radius := pos.Sub(u.Pos), int64(rules.Kinds[u.Kind].Sight)
+				return d.Dot(d) <= radius*radius
+			})
+			if field.Sees(pos) != want {
+				t.Fatalf("Sees(%v) is not %v among %v", pos, want, units)
+			}
+			if want {
+				seen++
+			}
+		}
+	}
+	if seen < rounds*looks/10 || seen > rounds*looks*9/10 {
+		t.Errorf("%d positions were seen: too one-sided a test", seen)
+	}
+}

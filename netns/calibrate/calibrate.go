@@ -67,7 +67,7 @@ func Run(ctx context.Context, c Case, backend link.Backend, seed uint64) (Result
 	down, up := make([]Flow, c.Clients), make([]Flow, c.Clients)
 	probes, ctx := errgroup.WithContext(ctx)
 	for i := range c.Clients {
-		server, client := Endpoint{tb.Server().Addr, tb.Server().Do}, Endpoint{tb.Client(i).Addr, tb.Client(i).Do}
+		server, client := HostEndpoint(tb.Server()), HostEndpoint(tb.Client(i))
 		busy := func() bool { return tb.InFlight() > 0 }
 		probes.Go(func() (err error) {
 			down[i], err = Probe(ctx, server, client, c.Traffic, busy)

@@ -3,6 +3,8 @@ package calibrate
 import (
 	"net/netip"
 	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/netns"
 )
 
 // Endpoint is a host that a probe can open sockets in.
@@ -11,6 +13,9 @@ type Endpoint struct {
 	// Do runs work inside the host's network namespace.
 	Do func(work func() error) error
 }
+
+// HostEndpoint is the endpoint for a testbed's host.
+func HostEndpoint(h *netns.Host) Endpoint { return Endpoint{Addr: h.Addr, Do: h.Do} }
 
 // Traffic is a train of equal packets, sent a burst at a time.
 type Traffic struct {

@@ -114,6 +114,10 @@ func TestNothingOutlivesItsRun(t *testing.T) {
 	}
 }
 
+func TestServerConsoleIsNotAtItsEnd(t *testing.T) {
+	measuring(t, "exec --profile clean --repeat 1 --out out --client cat --server", "cat; exit 1").expect(0)
+}
+
 func TestFailingCommandIsShown(t *testing.T) {
 	const line = "exec --profile clean --repeat 1 --out out"
 	run := measuring(t, line, "--server", "sleep 100", "--client", "echo no such map >&2; exit 3").expect(1, "exit status 3", "no such map")

@@ -80,6 +80,13 @@ func (c *cast) start(kind launch.Kind, name, line string, host *netns.Host, envi
 	p := &program{name: name, kind: kind, cmd: launch.Command(kind, line)}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.Env = slices.Concat(c.environment, environment, []string{"RTSMEASURE_ADDR=" + host.Addr.String(), "RTSMEASURE_SCRATCH=" + scratch})
+	if kind == launch.Service {
+		// Its input stays open and silent: at the end of input, a server's console
+		// tends to quit, or to print its prompt without end.
+		if _, err := p.cmd.StdinPipe(); err != nil {
+			return err
+		}
+	}
 	if err := host.Start(p.cmd); err != nil {
 		return fmt.Errorf("starting %s: %w", name, err)
 	}

@@ -80,7 +80,7 @@ func startShell(line string) (pid int, err error) {
 	_ = unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 
 	cmd := exec.Command("/bin/sh", "-c", line)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	gid := os.Getegid()
 	if callerUID, callerGID, ok := results.SudoCaller(); ok {
 		gid = callerGID

@@ -1,0 +1,39 @@
+//go:build linux
+
+package netns_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
+)
+
+// TestRealNetem runs the calibration suite and this package's tests on a kernel
+// that has netem, whether or not this one does.
+func TestRealNetem(t *testing.T) {
+	if testing.Short() {
+		t.Skip("boots a virtual machine")
+	}
+	for _, tool := range []string{"go", "qemu-system-x86_64", "busybox", "cpio", "apt-cache"} {
+		testenv.Tool(t, tool)
+	}
+	for pkg, proof := range map[string]string{"./calibrate": "TestSuite/burst", ".": "TestMostClients"} {
+		t.Run(proof, func(t *testing.T) {
+			t.Parallel()
+			binary := filepath.Join(t.TempDir(), "test")
+			build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", binary, pkg)
+			build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH=amd64")
+			if out, err := build.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			out, err := exec.CommandContext(t.Context(), "../scripts/netem-vm.sh", binary, "-test.v", "-test.short", "-link", "netem").CombinedOutput()
+			if err != nil || !strings.Contains(string(out), "--- PASS: "+proof) {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}

@@ -192,7 +192,7 @@ func (m *measureFlags) carryOut(ctx context.Context, plan *experiment.Plan, dir 
 
 // saveReports writes all that is made from results.json.
 func saveReports(dir *results.Dir, r *results.Results) error {
-	return errors.Join(reports.Save(dir, r))
+	return errors.Join(reports.Save(dir, r), saveDissector(dir))
 }
 
 // sayWhere keeps standard output clean for the formats that programs read.

@@ -12,6 +12,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/lockstep"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/orts"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/state"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/veil"
 )
 
 // Entry is a protocol and where it is found on the wire.
@@ -34,6 +35,7 @@ func All() []Entry {
 		{orts.Protocol(), 27606},
 		{delta.Protocol(), 27608},
 		{lockstep.Protocol(), 27610},
+		{veil.Protocol(), 27612},
 	}
 }
 

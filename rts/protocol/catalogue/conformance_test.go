@@ -15,6 +15,7 @@ var promises = map[string]conformance.Options{
 	"command": {Approximate: true, SplitsOrders: true},
 	"orts":    {AnyViews: true},
 	"delta":   {AnyViews: true},
+	"veil":    {AnyViews: true},
 }
 
 func TestConformance(t *testing.T) {

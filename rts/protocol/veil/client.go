@@ -1,0 +1,121 @@
+package veil
+
+import (
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/veil/internal/delivery"
+	"github.com/rtsmeasure/rtsmeasure/rts/wire"
+)
+
+// leadStep is how far a missed promise moves the client's idea of the way up.
+const leadStep = 2 * time.Millisecond
+
+type client[Plan any] struct {
+	reader[Plan]
+	port  rts.ClientPort
+	link  *delivery.End
+	clock *wire.Clock
+	up    upstream
+
+	// lead is how much longer than half the shortest round trip an order takes.
+	lead time.Duration
+
+	// ahead is the mirror taken on to the last tick asked for, and unapplied
+	// counts the waiting orders that it has yet to apply. It is only a cache.
+	ahead     scene[Plan]
+	unapplied int
+	stale     bool
+}
+
+func newClient[Plan any](cfg rts.Config, port rts.ClientPort, predictor Predictor[Plan], strategy delivery.Strategy) *client[Plan] {
+	c := &client[Plan]{
+		reader: reader[Plan]{mirror: newMirror(cfg.Rules, predictor)}, port: port, link: delivery.NewEnd(port, strategy),
+		clock: wire.NewClock(cfg), up: upstream{terrain: cfg.Rules.Map}, stale: true,
+	}
+	c.link.Queue(0, []byte{version})
+	return c
+}
+
+func (c *client[Plan]) Order(now time.Duration, order rts.Order) {
+	if len(order.Units) > rts.MaxUnits {
+		return // no game could accept it
+	}
+	p := promise{order: order, tick: unpromised, sent: now}
+	if tick, since := c.clock.Present(now); tick > 0 {
+		arrival := c.rules.Time(tick) + since + c.clock.RoundTrip()/2 + c.lead
+		p.tick = max(c.rules.TickAt(arrival)+1, c.tick+1, c.up.lastTick)
+	}
+	// It leaves from Wake, with any others given at this instant.
+	p.receipt = c.link.Queue(now, c.up.write(p))
+	c.waiting = append(c.waiting, p)
+	c.unapplied++
+	c.stale = c.stale || p.tick <= c.ahead.tick
+}
+
+func (c *client[Plan]) Receive(now time.Duration, ch rts.Channel, data []byte) error {
+	if ch != rts.Datagram {
+		return errChannel
+	}
+	err := c.link.Receive(now, data, func(record []byte) error {
+		if err := c.read(record); err != nil {
+			return err
+		}
+		c.stale = true
+		c.observe(now)
+		for _, u := range c.changes[enemies].entered {
+			c.port.Sighted(u.ID)
+		}
+		return nil
+	})
+	if trip := c.link.RoundTrip(); trip > 0 {
+		c.clock.ObserveRoundTrip(trip)
+	}
+	return err
+}
+
+// observe takes what the last record shows of the time and the path.
+func (c *client[Plan]) observe(now time.Duration) {
+	c.clock.Observe(now, c.tick)
+	if c.heading.roundTrip > 0 {
+		c.clock.ObserveRoundTrip(c.heading.roundTrip)
+	}
+	if len(c.settled) == 0 {
+		return
+	}
+	newest := c.settled[len(c.settled)-1]
+	c.link.Confirm(now, newest.receipt)
+	if c.link.RoundTrip() > 0 {
+		c.clock.ObserveRoundTrip(now - newest.sent)
+	}
+	if len(c.settled) == int(c.heading.landed) || newest.tick == unpromised || c.link.Trusted() {
+		return
+	}
+	// Misses are fewest when as many are early as late.
+	if interval := c.rules.Time(1); newest.tick < c.tick {
+		c.lead = min(c.lead+leadStep, interval)
+	} else if newest.tick > c.tick {
+		c.lead = max(c.lead-leadStep, -interval)
+	}
+}
+
+func (c *client[Plan]) ViewAt(tick rts.Tick, into *rts.View) {
+	if c.stale || tick < c.ahead.tick {
+		c.ahead.set(&c.scene)
+		c.unapplied, c.stale = len(c.waiting), false
+	}
+	c.unapplied = len(c.coast(&c.ahead, tick, c.waiting[len(c.waiting)-c.unapplied:]))
+	into.Tick = tick
+	into.Own = append(into.Own[:0], c.ahead.armies[own].Units...)
+	into.Enemies = append(into.Enemies[:0], c.ahead.armies[enemies].Units...)
+}
+
+func (c *client[Plan]) Draw(now time.Duration, into *rts.View) { c.clock.Draw(now, c, into) }
+
+func (c *client[Plan]) Deadline() time.Duration { return c.link.Deadline() }
+
+func (c *client[Plan]) Wake(now time.Duration) { c.link.Flush(now) }
+
+func (c *client[Plan]) Settled() bool { return c.tick >= 0 && c.link.Settled() }
+
+func (c *client[Plan]) Finish(now time.Duration) { c.link.Finish(now) }

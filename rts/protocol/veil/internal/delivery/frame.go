@@ -1,0 +1,135 @@
+// Package delivery carries messages over datagrams, in order and without loss,
+// in as few packets as the path allows. docs/veil.md specifies the frames.
+//
+// A message is cut into numbered chunks. A datagram is an optional
+// acknowledgement and then chunks, each under two bytes of flags and number:
+//
+//	acknowledgement  1 G I 0 nnnn nnnnnnnn  [G: length, bitmap]
+//	chunk            0 L M P nnnn nnnnnnnn  [L: length]  data
+package delivery
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+)
+
+const (
+	ackFlag = 1 << 15
+	// gapFlag says that a bitmap follows, of the chunks held beyond a missing one.
+	gapFlag = 1 << 14
+	// instantFlag says that the highest chunk acknowledged has only just arrived.
+	instantFlag = 1 << 13
+
+	// lengthFlag is on every chunk but the last of its datagram.
+	lengthFlag = 1 << 14
+	// moreFlag says that the message goes on in the next chunk.
+	moreFlag = 1 << 13
+	// promptFlag asks for an acknowledgement at once.
+	promptFlag = 1 << 12
+
+	numberMask = 1<<12 - 1
+	// window bounds the chunks in flight. The other three quarters of the numbers
+	// are taken for old ones.
+	window = 1024
+
+	headSize = 2
+	maxChunk = rts.MaxDatagram - headSize
+)
+
+var errFrame = errors.New("malformed datagram")
+
+// Frame is an acknowledgement or a chunk.
+type Frame struct {
+	head uint16
+	// Data is an acknowledgement's bitmap, or a chunk's part of a message.
+	Data []byte
+	// Size is what the frame takes of its datagram.
+	Size int
+}
+
+// IsAck tells an acknowledgement from a chunk.
+func (f Frame) IsAck() bool { return f.has(ackFlag) }
+
+// Number is the low bits of a chunk's number, or of the first that is missing.
+func (f Frame) Number() int { return int(f.head & numberMask) }
+
+func (f Frame) has(flag uint16) bool { return f.head&flag != 0 }
+
+// after returns how far the frame's number is past another, modulo its range.
+func (f Frame) after(number int) int { return (f.Number() - number) & numberMask }
+
+// Split appends the frames of a datagram. They point into it.
+func Split(frames []Frame, datagram []byte) ([]Frame, error) {
+	for rest := datagram; ; {
+		if len(rest) < headSize || len(datagram) > rts.MaxDatagram {
+			return frames, errFrame
+		}
+		f := Frame{head: binary.BigEndian.Uint16(rest)}
+		start, end := headSize, len(rest)
+		switch {
+		case f.IsAck() && (f.has(promptFlag) || len(rest) < len(datagram)):
+			return frames, errFrame
+		case f.has(lengthFlag): // or gapFlag
+			length, width := binary.Uvarint(rest[start:])
+			if start += width; width <= 0 || length > uint64(end-start) {
+				return frames, errFrame
+			}
+			end = start + int(length)
+		case f.IsAck():
+			end = start
+		}
+		f.Data, f.Size = rest[start:end], end
+		if frames, rest = append(frames, f), rest[end:]; len(rest) == 0 {
+			return frames, nil
+		}
+	}
+}
+
+// packer joins frames into datagrams.
+type packer struct {
+	sender   rts.Sender
+	datagram []byte
+	// The last chunk is held back until it is known whether it needs a length.
+	last Frame
+	held bool
+}
+
+func (p *packer) ack(head uint16, bitmap []byte) {
+	if len(bitmap) == 0 {
+		p.datagram = binary.BigEndian.AppendUint16(p.datagram, ackFlag|head)
+		return
+	}
+	p.counted(ackFlag|head, bitmap)
+}
+
+func (p *packer) chunk(head uint16, data []byte) {
+	size := len(p.datagram) + headSize + len(data)
+	if p.held {
+		const longestLength = 2
+		size += headSize + longestLength + len(p.last.Data)
+	}
+	if size > rts.MaxDatagram {
+		p.flush()
+	}
+	if p.held {
+		p.counted(p.last.head, p.last.Data)
+	}
+	p.last, p.held = Frame{head: head, Data: data}, true
+}
+
+func (p *packer) counted(head uint16, data []byte) {
+	p.datagram = binary.BigEndian.AppendUint16(p.datagram, head|lengthFlag)
+	p.datagram = append(binary.AppendUvarint(p.datagram, uint64(len(data))), data...)
+}
+
+func (p *packer) flush() {
+	if p.held {
+		p.datagram = append(binary.BigEndian.AppendUint16(p.datagram, p.last.head), p.last.Data...)
+	}
+	if len(p.datagram) > 0 {
+		p.sender.Send(rts.Datagram, p.datagram)
+	}
+	p.datagram, p.held = p.datagram[:0], false
+}

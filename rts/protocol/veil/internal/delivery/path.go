@@ -1,0 +1,49 @@
+package delivery
+
+import "time"
+
+const (
+	// shortPath is the round trip of a local network. A longer path is expected to
+	// lose packets before it has been seen to.
+	shortPath = 20 * time.Millisecond
+	// firstTimeout holds until a round trip has been measured.
+	firstTimeout = 500 * time.Millisecond
+	// minSlack covers the scheduling of two processes.
+	minSlack = 10 * time.Millisecond
+	// byteTime is what a byte takes on the slowest link that is provided for, a
+	// 28.8 kbit/s modem. Allowing for it keeps a large message from timing out
+	// while it is still being transmitted.
+	byteTime = 280 * time.Microsecond
+	// maxPatience bounds that allowance, and the growth of timeouts in an outage.
+	maxPatience = time.Second
+)
+
+// path is what an end has observed of the way to its peer and back.
+type path struct {
+	shortest, mean, deviation time.Duration // of round trips; zero before the first
+	lossy                     bool          // a packet has been lost, in either direction
+}
+
+func (p *path) observe(roundTrip time.Duration) {
+	roundTrip = max(roundTrip, 1)
+	if p.shortest == 0 {
+		p.shortest, p.mean, p.deviation = roundTrip, roundTrip, roundTrip/10
+		return
+	}
+	off := roundTrip - p.mean
+	p.shortest = min(p.shortest, roundTrip)
+	p.deviation += (off.Abs() - p.deviation) / 8
+	p.mean += off / 4
+}
+
+// trusted reports that the path is short and has lost nothing.
+func (p *path) trusted() bool { return p.shortest > 0 && p.shortest < shortPath && !p.lossy }
+
+// timeout is how long a prompt acknowledgement of some bytes may take.
+func (p *path) timeout(bytes int) time.Duration {
+	wait := firstTimeout
+	if p.shortest > 0 {
+		wait = p.mean + max(3*p.deviation, minSlack)
+	}
+	return wait + min(time.Duration(bytes)*byteTime, maxPatience)
+}

@@ -101,12 +101,15 @@ func Analyze(src io.Reader) (*Analysis, error) {
 	// Counting never looks at a packet's bytes, which reading has reused by then.
 	full, empty := make(chan []Packet, batches), make(chan []Packet, batches)
 	for range batches {
-		empty <- make([]Packet, batchPackets)
+		empty <- nil
 	}
 	go func() {
 		defer close(full)
 		for err == nil {
 			batch, count := <-empty, 0
+			if batch == nil {
+				batch = make([]Packet, batchPackets)
+			}
 			for ; count < len(batch); count++ {
 				if err = reader.read(&batch[count]); err != nil {
 					break
@@ -127,7 +130,7 @@ func Analyze(src io.Reader) (*Analysis, error) {
 	return a.result(reader.Dropped(), err), err
 }
 
-const batches, batchPackets = 4, 2048
+const batches, batchPackets = 4, 1024
 
 type analyzer struct {
 	open     map[flowKey]*flowState

@@ -36,9 +36,9 @@ func checkSums(t *testing.T, analysis *Analysis) {
 
 func TestFiguresOfAFlow(t *testing.T) {
 	var records []record
-	send := func(from, to byte, length int, ms time.Duration) {
+	send := func(from, to byte, length, ms int) {
 		data := ipv4(from, to, 17, udp(int(from), int(to), text(length-28)))
-		records = append(records, record{link: layers.LinkTypeRaw, data: data, at: ms * time.Millisecond})
+		records = append(records, record{link: layers.LinkTypeRaw, data: data, at: time.Duration(ms) * time.Millisecond})
 	}
 	send(2, 1, 100, 0)
 	send(2, 1, 200, 1000)

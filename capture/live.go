@@ -1,6 +1,9 @@
 package capture
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // ErrIncomplete means that a live capture does not hold every frame that
 // crossed the interface, so no byte count should be taken from it.
@@ -23,6 +26,11 @@ type LiveOptions struct {
 	// frame takes its length and about 90 bytes. Anything less than
 	// DefaultBufferBytes, such as 0, means that default.
 	BufferBytes int
+	// Tap, if set, is told of each frame as it is written: when it crossed the
+	// interface, its length, and whether it was sent or received. Calls come in
+	// batches, up to a quarter of a second after the frame, one at a time but
+	// from another goroutine. A slow Tap makes the buffer overflow.
+	Tap func(at time.Time, length int, sent bool)
 }
 
 // Totals counts frames and their bytes, in both directions together.

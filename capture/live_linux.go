@@ -26,6 +26,7 @@ const (
 type Live struct {
 	ring   *ring // nil once closed
 	writer *pcapgo.NgWriter
+	tap    func(at time.Time, length int, sent bool)
 	pumped chan error
 	totals Totals
 	cut    uint64 // frames too long for a block of the ring
@@ -51,7 +52,7 @@ func Start(options LiveOptions, w io.Writer) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("capture on %s: %w", options.Interface, err)
 	}
-	l := &Live{ring: ring, writer: writer, pumped: make(chan error, 1)}
+	l := &Live{ring: ring, writer: writer, tap: options.Tap, pumped: make(chan error, 1)}
 	go func() { l.pumped <- ring.follow(l.write) }()
 	return l, nil
 }
@@ -61,6 +62,9 @@ func (l *Live) write(f frame) error {
 	l.totals.Bytes += uint64(f.length)
 	if len(f.data) < f.length {
 		l.cut++
+	}
+	if l.tap != nil {
+		l.tap(f.time, f.length, f.sent)
 	}
 	return l.writer.WritePacket(gopacket.CaptureInfo{Timestamp: f.time, CaptureLength: len(f.data), Length: f.length}, f.data)
 }

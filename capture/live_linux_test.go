@@ -210,6 +210,19 @@ func TestLiveStopsConsistentlyWhileFramesArrive(t *testing.T) {
 	}
 }
 
+func TestTapTellsSentFromReceived(t *testing.T) {
+	v := newVethPair(t)
+	lengths := map[bool]int{}
+	live, err := Start(LiveOptions{Interface: "near", Tap: func(_ time.Time, length int, sent bool) { lengths[sent] += length }}, io.Discard)
+	must(t, err)
+	must(t, errors.Join(v.send(0, 100), v.send(1, 70)))
+	_, err = live.Stop(v.counters)
+	must(t, err)
+	if lengths[true] != 100 || lengths[false] != 70 {
+		t.Errorf("sent %d and received %d, want 100 and 70", lengths[true], lengths[false])
+	}
+}
+
 func TestLiveReportsAFrameSentBeforeItStarted(t *testing.T) {
 	t.Parallel()
 	v := newVethPair(t)
@@ -241,6 +254,19 @@ func TestStartNeedsAnInterfaceThatIsUp(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, want)
 		}
 	}
+}
+
+func BenchmarkLiveFrame(b *testing.B) {
+	v := newVethPair(b)
+	live, err := Start(LiveOptions{Interface: "near", BufferBytes: 32 << 20}, io.Discard)
+	must(b, err)
+	data, to := numberedFrame(0, 200), &unix.SockaddrLinklayer{Ifindex: v.indexes[0]}
+	b.ReportAllocs()
+	for b.Loop() {
+		must(b, unix.Sendto(v.socket, data, 0, to))
+	}
+	_, err = live.Stop(v.counters)
+	must(b, err)
 }
 
 func BenchmarkStartStop(b *testing.B) {

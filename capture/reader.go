@@ -28,7 +28,7 @@ const (
 	readBufferBytes = 128 << 10
 	// maxRecordBytes bounds what is read on the way to one packet, and so what
 	// a false length field can cost. The usual largest snap length is 256 KiB.
-	maxRecordBytes = 8 << 20
+	maxRecordBytes = 3 << 20
 
 	pcapngMagic          = 0x0a0d0d0a
 	pcapMicrosecondMagic = 0xa1b2c3d4
@@ -141,7 +141,7 @@ func (r *Reader) read(p *Packet) error {
 		return r.err
 	}
 	r.count++
-	p.Time, p.Length, p.Interface = info.Timestamp, info.Length, info.InterfaceIndex
+	p.Time, p.Length, p.Interface = info.Timestamp, max(info.Length, 0), info.InterfaceIndex // an int may have 32 bits
 	r.decoder.decode(p)
 	return nil
 }

@@ -137,7 +137,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		if !errors.Is(err, test.want) {
 			t.Errorf("%s: got %v, want %v", name, err, test.want)
 		}
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*maxRecordBytes {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 48<<20 {
 			t.Errorf("%s: a length field caused %d bytes of allocation", name, allocated)
 		}
 	}

@@ -52,6 +52,7 @@ type frame struct {
 	time   time.Time
 	length int
 	data   []byte
+	sent   bool
 }
 
 func openRing(name string, bufferBytes int) (*ring, error) {
@@ -164,7 +165,8 @@ func (r *ring) take(count uint32, handle func(frame) error) error {
 		data := r.memory[r.block+r.next+int(header.Mac):][:header.Snaplen]
 		r.taken++
 		r.next += header.size()
-		if err := handle(frame{time.Unix(int64(header.Sec), int64(header.Nsec)), int(header.Len), data}); err != nil {
+		at, sent := time.Unix(int64(header.Sec), int64(header.Nsec)), header.source.Pkttype == unix.PACKET_OUTGOING
+		if err := handle(frame{at, int(header.Len), data, sent}); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,9 @@ func analyze(cmd *cobra.Command, path, formatName string, top int) error {
 		return usageErrorf("standard input is a terminal: pipe a capture in, or name a file")
 	}
 
+	// Reading leaves next to no garbage, so collecting early costs little, and
+	// printing many flows then does not double the memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	analysis, readErr := capture.Analyze(input)
 	if _, namesFile := errors.AsType[*os.PathError](readErr); readErr != nil && !namesFile {
 		readErr = fmt.Errorf("%s: %w", name, readErr)

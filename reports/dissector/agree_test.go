@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -30,8 +31,9 @@ var wordings = map[string][]*regexp.Regexp{
 		`^(?:Receipt:|Snapshot \d+, tick.*receipt for) (?P<orders_receipt>\d+) B`,
 		`^Ack of snapshot (?P<ack>\d+)`, `from offset (?P<orders_offset>\d+)`, `^(?:Hello|Welcome: answers hello) (?P<delta_hello>\d+)`),
 	"lockstep": compile(
-		`^Ready: round trip (?P<lockstep_round_trip>\d+)(?:ms|s)$`, `checksum (?P<lockstep_checksum>\w+)`,
+		`^Ready: round trip (?P<lockstep_round_trip>\d+)(?:ms|s)$`, `checksum (?P<lockstep_checksum>\w+)`, `stall of (?P<lockstep_stalls>\S+)`,
 		`delay in turns (?P<lockstep_delay>\d+), lead in ticks (?P<lockstep_lead>\d+)`),
+	"veil": compile(`^ack: (?:all before )?chunk (?P<ack>\d+)`, `^chunk (?P<seq>\d+)`),
 }
 
 // names are the script's names for messages, by how the Go decoder words them.
@@ -44,7 +46,11 @@ var names = []struct {
 	{regexp.MustCompile(`^Opponent's order`), "Order"},
 	{regexp.MustCompile(`^Turn \d+ done`), "Turn done"},
 	{regexp.MustCompile(`^Tick \d+ \(deflate`), "Deflated tick"},
+	{regexp.MustCompile(`^ack:`), "Ack"},
+	{regexp.MustCompile(`^(tick|hello|move|chunk)`), "Chunk"},
 }
+
+const anyValue = "*"
 
 var firstWord = regexp.MustCompile(`^[A-Za-z-]+`)
 
@@ -60,13 +66,14 @@ func (f frame) add(name string, value int64) { f[name] = append(f[name], strconv
 // oracle says what the fields of one player's frames must be.
 type oracle struct {
 	protocol string
+	rules    *rts.Rules
 	decoder  rts.Decoder
 	readers  [2]*thesis.Reader // by direction, for the thesis's protocols
 	tick     int64
 }
 
 func newOracle(entry catalogue.Entry, rules *rts.Rules, p rts.Player) *oracle {
-	o := &oracle{protocol: entry.Name, decoder: entry.NewDecoder(rts.Config{Rules: rules, Player: p, Finder: grid.NewFinder(rules.Map)})}
+	o := &oracle{protocol: entry.Name, rules: rules, decoder: entry.NewDecoder(rts.Config{Rules: rules, Player: p, Finder: grid.NewFinder(rules.Map)})}
 	if entry.Name == "state" || entry.Name == "command" {
 		o.readers = [2]*thesis.Reader{thesis.NewReader(rules), thesis.NewReader(rules)}
 	}
@@ -94,16 +101,23 @@ func (o *oracle) addWorded(want frame, m rts.Message) {
 	}
 	want["message"] = append(want["message"], name)
 	want.add("size", int64(m.Size))
+	if name == "Chunk" && !strings.HasPrefix(m.Text, "chunk") {
+		// The decoder gives the meaning of a chunk that it can read, not its number.
+		want["seq"] = append(want["seq"], anyValue)
+	}
 	for _, wording := range wordings[o.protocol] {
 		for i, text := range wording.FindStringSubmatch(m.Text) {
 			field := strings.Replace(wording.SubexpNames()[i], "_", ".", 1)
-			base := 10
-			if field == "lockstep.checksum" {
-				base = 16
-			}
-			value, _ := strconv.ParseInt(text, base, 64)
+			value, _ := strconv.ParseInt(text, 10, 64)
 			switch field {
 			case "":
+			case "lockstep.checksum":
+				value, _ = strconv.ParseInt(text, 16, 64)
+				want.add(field, value)
+			case "lockstep.stalls":
+				// The decoder rounds the time to a millisecond.
+				stall, _ := time.ParseDuration(text)
+				want.add(field, int64(o.rules.TickAt(stall+time.Millisecond)))
 			case "tick":
 				if name == "Tick" {
 					want.add("age", value-o.tick)
@@ -179,7 +193,7 @@ func agree(t *testing.T, frames []frame, pcap string, entry catalogue.Entry, rul
 		}
 		want["malformed"], want["_ws.malformed"] = nil, nil
 		for name, values := range want {
-			if !slices.Equal(got[name], values) {
+			if !slices.EqualFunc(got[name], values, func(got, want string) bool { return got == want || want == anyValue }) {
 				t.Fatalf("%s is %q, want %q, in %v", name, got[name], values, got)
 			}
 			compared[name] = compared[name] || values != nil

@@ -2,8 +2,10 @@ package dissector_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -107,7 +109,8 @@ func TestMangledMatches(t *testing.T) {
 		"batched":  {"Order", "age", "batched.orders"},
 		"orts":     {"Order", "age"},
 		"delta":    {"Hello", "Welcome", "Orders", "Ack", "delta.fragments", "delta.base", "orders.receipt"},
-		"lockstep": {"Start", "Order", "Turn", "lockstep.round_trip", "lockstep.lead", "lockstep.checksum"},
+		"lockstep": {"Start", "Order", "Turn", "lockstep.round_trip", "lockstep.lead", "lockstep.checksum", "lockstep.stalls"},
+		"veil":     {"Ack", "Chunk", "ack", "seq"},
 	}
 	script := writeScript(t)
 	for _, entry := range catalogue.All() {
@@ -191,6 +194,20 @@ func TestSplitJoinedAndRepeatedSegments(t *testing.T) {
 	expect(t, dissect(t, script, pcap, "-Y", `rts.unit.id == 4 && rts.message == "Client-SendRemovedUnit" && rts.player == "red"`), want[4:])
 }
 
+// The Go decoder's wording leaves out these flags, so they are checked against
+// the layout. The frames of a datagram are an ack with a bitmap, a chunk with a
+// length, and a last chunk.
+func TestVeilFrames(t *testing.T) {
+	t.Parallel()
+	c := newMadeUp(t, find(t, "veil").Port(rts.Red))
+	c.datagram(rts.Down, unhex(t, "e123 01 05  6fff 02 aabb  1000 cc"))
+	expect(t, dissect(t, writeScript(t), c.save(), "-Y", "rts"), []frame{{
+		"message": {"Ack", "Chunk", "Chunk"}, "size": {"4", "5", "3"}, "ack": {"291"}, "veil.gap": {"05"},
+		"seq": {"4095", "0"}, "body": {"aabb", "cc"}, "malformed": nil,
+		"veil.instant": {"1"}, "veil.more": {"1", "0"}, "veil.prompt": {"0", "1"},
+	}})
+}
+
 func TestBadMessagesAreMarked(t *testing.T) {
 	t.Parallel()
 	c := newMadeUp(t, find(t, "state").Port(rts.Red))
@@ -228,6 +245,23 @@ func TestRandomBytes(t *testing.T) {
 	}
 	if got, want := len(dissect(t, writeScript(t), c.save(), "-Y", "rts")), 2*each*len(catalogue.All()); got != want {
 		t.Errorf("%d frames were dissected, want %d", got, want)
+	}
+}
+
+func TestTheManualListsEveryFieldAndPort(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/wireshark.md")
+	check(t, err)
+	var wanted []string
+	for _, name := range declaredFields(t, writeScript(t)) {
+		wanted = append(wanted, "`"+name+"`")
+	}
+	for _, e := range catalogue.All() {
+		wanted = append(wanted, fmt.Sprintf("| `%s` | %d, %d |", e.Name, e.Port(rts.Red), e.Port(rts.Blue)))
+	}
+	for _, text := range wanted {
+		if !strings.Contains(string(manual), text) {
+			t.Errorf("the manual lacks %s", text)
+		}
 	}
 }
 

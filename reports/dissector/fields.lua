@@ -53,6 +53,10 @@ field("lockstep.checksum", "uint32", "Checksum of the world")
 field("lockstep.stalls", "uint32", "Tick intervals lost to stalls")
 field("lockstep.delay", "uint32", "Delay (turns)")
 field("lockstep.lead", "uint32", "Lead (ticks)")
+field("veil.gap", "bytes", "Bitmap of the chunks held beyond a missing one")
+field("veil.instant", "uint8", "The highest chunk acknowledged has only just arrived")
+field("veil.more", "uint8", "The message goes on in the next chunk")
+field("veil.prompt", "uint8", "An acknowledgement is wanted at once")
 
 rts.fields = fields
 
@@ -143,12 +147,18 @@ function Reader:show(name, value)
 end
 
 -- body shows the rest, from the byte that holds the next bit.
-function Reader:body()
+function Reader:body(name)
     local first = math.floor(self.at / 8)
     if self.at < self.stop then
-        self.tree:add(fields.body, self.tvb(first, math.floor(self.stop / 8) - first))
+        self.tree:add(fields[name or "body"], self.tvb(first, math.floor(self.stop / 8) - first))
     end
     self.at = self.stop
+end
+
+-- end_after ends the message some bytes on. Another may follow in its datagram.
+function Reader:end_after(bytes)
+    local start = self:take(8 * bytes)
+    self.mark, self.at, self.stop = start, start, self.at
 end
 
 function Reader:skip_to_byte()

@@ -212,3 +212,30 @@ layouts.lockstep = {
         end },
     }),
 }
+
+-- A veil datagram is a run of frames, and each is shown as a message.
+local function veil_frame(r)
+    local head = r:whole(2):uint()
+    local function bit(place)
+        return math.floor(head / powers[place]) % 2
+    end
+    local is_ack, counted = bit(15) == 1, bit(14) == 1
+    r:show(is_ack and "ack" or "seq", head % powers[12])
+    r:also(is_ack and "veil.instant" or "veil.more", bit(13))
+    if not is_ack then
+        r:also("veil.prompt", bit(12))
+    elseif bit(12) == 1 then
+        refuse("The acknowledgement has a reserved bit set")
+    end
+    if counted then
+        local length, width = varint_length(r.tvb():bytes():raw(), math.floor(r.at / 8) + 1)
+        r:take(8 * (width or refuse("The message is cut short")))
+        r:end_after(length)
+    elseif is_ack then
+        r:end_after(0)
+    end
+    r:body(is_ack and "veil.gap")
+    return is_ack and "Ack" or "Chunk"
+end
+
+layouts.veil = { down = veil_frame, up = veil_frame }

@@ -27,12 +27,10 @@ local function add_root(tree, range, server, direction)
     return root
 end
 
--- add_message reads the bytes from start to stop, the first of which may be a
--- length, and returns the message's name.
+-- add_message reads a message from the bytes between start and stop, the first of
+-- which may be a length. It returns the message's name and where it ended.
 local function add_message(root, read, tvb, start, length_width, stop)
-    local range = tvb(start, stop - start)
-    local item = root:add(rts, range)
-    item:add(fields.size, tvb(start, length_width), stop - start)
+    local item = root:add(rts, tvb(start, stop - start))
     local r = new_reader(tvb, start + length_width, stop, item)
     local ok, name = pcall(read, r)
     if not ok then
@@ -41,9 +39,11 @@ local function add_message(root, read, tvb, start, length_width, stop)
     elseif r:bytes_left() > 0 then
         item:add_proto_expert_info(malformed, "The message has bytes after its end")
     end
-    item:set_text(name)
+    local range = tvb(start, math.floor(r.stop / 8) - start)
+    item:set_text(name):set_len(range:len())
     item:add(fields.message, range, name):set_generated()
-    return name
+    item:add(fields.size, range, range:len()):set_generated()
+    return name, start + range:len()
 end
 
 local function set_columns(pinfo, summary)
@@ -59,8 +59,11 @@ function rts.dissector(tvb, pinfo, tree)
     end
     -- A segment is only claimed here, so that no other dissector guesses at it.
     if not tcp_stream() then
-        local root = add_root(tree, tvb(), server, direction)
-        set_columns(pinfo, add_message(root, server.layout[direction], tvb, 0, 0, tvb:len()))
+        local root, names, at = add_root(tree, tvb(), server, direction), {}, 0
+        while at < tvb:len() do
+            names[#names + 1], at = add_message(root, server.layout[direction], tvb, at, 0, tvb:len())
+        end
+        set_columns(pinfo, table.concat(names, ", "))
     end
     return tvb:len()
 end
@@ -142,7 +145,7 @@ local function add_segment(pinfo, tree, server, direction, payload, outcome)
     local tvb = outcome.bytes and ByteArray.new(outcome.bytes, true):tvb("Reassembled messages") or payload:tvb()
     local summary = {}
     for _, message in ipairs(outcome.messages) do
-        table.insert(summary, add_message(root, server.layout[direction], tvb, message[1], message[2], message[3]))
+        summary[#summary + 1] = add_message(root, server.layout[direction], tvb, message[1], message[2], message[3])
     end
     for _, note in ipairs({ "repeated", "waiting", "partial" }) do
         if outcome[note] then

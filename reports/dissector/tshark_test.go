@@ -47,14 +47,21 @@ type frame map[string][]string
 
 var declaration = regexp.MustCompile(`(?m)^field\("([^"]+)"`)
 
+func declaredFields(t *testing.T, script string) (names []string) {
+	source, err := os.ReadFile(script)
+	check(t, err)
+	for _, match := range declaration.FindAllSubmatch(source, -1) {
+		names = append(names, string(match[1]))
+	}
+	return names
+}
+
 // dissect returns every field of the script, and the ways to complain.
 func dissect(t *testing.T, script, pcap string, options ...string) (frames []frame) {
 	t.Helper()
 	names := []string{"frame.number", "frame.comment", "_ws.lua.error", "_ws.malformed", "rts.malformed"}
-	source, err := os.ReadFile(script)
-	check(t, err)
-	for _, match := range declaration.FindAllSubmatch(source, -1) {
-		names = append(names, "rts."+string(match[1]))
+	for _, name := range declaredFields(t, script) {
+		names = append(names, "rts."+name)
 	}
 	args := append([]string{"-n", "-X", "lua_script:" + script, "-r", pcap, "-T", "fields", "-E", "aggregator=|"}, options...)
 	for _, name := range names {

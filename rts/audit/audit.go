@@ -61,8 +61,8 @@ func (k Kind) ExplainedBy(needs rts.Privileges) bool {
 const (
 	// MinTwins plays each of a kind's plots once.
 	MinTwins = plotsPerKind
-	// DefaultTwins plays each plot from both seats on every link, three times.
-	DefaultTwins = 3 * plotsPerKind * int(rts.Players) * len(links)
+	// DefaultTwins plays each plot from both seats on every link, twice.
+	DefaultTwins = 2 * plotsPerKind * int(rts.Players) * len(links)
 	MaxTwins     = 100_000
 )
 

@@ -9,8 +9,9 @@
 //
 //   - Set-up and the drain finish, no end returns an error, and no datagram is
 //     larger than [rts.MaxDatagram].
-//   - Once the link has been perfect for [Recovery], [rts.Exact.ViewAt] gives the
-//     entitled view on every tick, and Draw is within two ticks of it.
+//   - Over a perfect link [rts.Exact.ViewAt] gives the entitled view on every tick,
+//     and Draw is within two ticks of it.
+//   - After a bad link ViewAt does so again, once it has been perfect for [Recovery].
 //   - After the drain ViewAt gives the last view, and so does Draw if all is at rest.
 //   - Every enemy that is drawn has been Sighted. No sighting is Sighted twice.
 //   - The game applies every valid order once, in the order given, and no other.

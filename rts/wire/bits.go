@@ -152,11 +152,14 @@ func (b *Bits) Count(v, order, limit int) int {
 	return int(n)
 }
 
-// Subset codes ascending indices below n: how many, and then each by binary
-// interpolation, so that neighbours cost little and a full run nothing. A reader
-// reuses the slice's memory.
-func (b *Bits) Subset(indices []int, n int) []int {
-	count := b.Count(len(indices), 0, n)
+// Subset codes ascending indices below n: how many, in Golomb of an order, and then
+// each by binary interpolation, so that neighbours cost little and a full run
+// nothing. If n is 0 it takes no bits. A reader reuses the slice's memory.
+func (b *Bits) Subset(indices []int, order, n int) []int {
+	if n == 0 {
+		return indices[:0]
+	}
+	count := b.Count(len(indices), order, n)
 	if b.reading {
 		indices = slices.Grow(indices[:0], count)[:count]
 	}

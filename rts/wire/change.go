@@ -19,23 +19,25 @@ type step uint8
 
 const (
 	// Steps 0 to 7 aim at the centre of a neighbouring tile, that many eighths of
-	// a circle clockwise from the unit's old heading.
-	aimHere step = iota + octants // aims at the centre of its own tile
-	land                          // stands on the centre of its tile
-	steer                         // takes any velocity
-	jump                          // becomes anything
-	leave                         // is out of the view
+	// a circle clockwise from the unit's old heading. Steps 8 to 15 land first.
+	aimHere step = iota + 2*octants // aims at the centre of its own tile
+	land                            // stands on the centre of its tile
+	steer                           // takes any velocity
+	jump                            // becomes anything
+	leave                           // is out of the view
 )
 
-// The steps by how common they are.
+// The steps by how common they are. Each table has them all.
 var (
+	anyAim      = []step{0, 1, 2, 3, 4, 5, 6, 7}
+	rareSteps   = []step{8, 9, 10, 11, 13, 14, 15, aimHere, steer}
 	movingSteps = [lists][][]step{
-		ownList:   {{0}, {1, 7}, {land}, {2, 6, jump}, {3, 4, 5}, {aimHere, steer, leave}},
-		enemyList: {{0}, {1, 7}, {leave}, {land}, {2, 6, jump}, {3, 4, 5}, {aimHere, steer}},
+		ownList:   {{0}, {1, 7}, {land, 2, 6}, {3, 4, 5, 12}, {jump}, {leave}, rareSteps},
+		enemyList: {{0}, {1, 7}, {leave}, {land, 2, 6}, {3, 4, 5, 12}, {jump}, rareSteps},
 	}
 	standingSteps = [lists][][]step{
-		ownList:   {{0, 1, 2, 3, 4, 5, 6, 7}, {aimHere, land, steer, jump, leave}},
-		enemyList: {{leave}, {0, 1, 2, 3, 4, 5, 6, 7}, {aimHere, land, steer, jump}},
+		ownList:   {anyAim, {jump, leave}, {land, 12}, rareSteps},
+		enemyList: {{leave}, anyAim, {jump}, {land, 12}, rareSteps},
 	}
 )
 
@@ -52,22 +54,26 @@ func (d *Difference) explain(was, is *rts.Unit) change {
 		c.step = s
 		return d.outcome(&c, *was) == *is
 	}
-	for ; is.Vel.IsZero() && int(c.ago) < d.window; c.ago++ {
-		if try(land) {
-			return c
-		}
-	}
+	// The tile aimed at is in the octant of the new heading, or the next.
+	eighths := octant(is.Vel) - octant(was.Vel) + octants
+	aim := func(off int) step { return step((eighths + off) % octants) }
+
 	// One change of velocity leaves a unit off its old course by that change for
 	// every tick since.
 	off, turn := is.Pos.Sub(carry(was.Pos, was.Vel, d.age)), is.Vel.Sub(was.Vel)
+	steered := false
 	if square := turn.Dot(turn); square > 0 {
 		c.ago = int32(off.Dot(turn) / square)
-		if c.ago >= 0 && int(c.ago) < d.window && try(steer) {
-			likeliest := octant(is.Vel) - octant(was.Vel) + octants
-			if !try(step(likeliest%octants)) && !try(step((likeliest+1)%octants)) &&
-				!try(step((likeliest-1)%octants)) && !try(aimHere) {
-				c.step = steer
-			}
+		steered = c.ago >= 0 && int(c.ago) < d.window && try(steer)
+	}
+	if steered {
+		if !try(aim(0)) && !try(aim(1)) && !try(aim(-1)) && !try(land) && !try(aimHere) {
+			c.step = steer
+		}
+		return c
+	}
+	for c.ago = 0; int(c.ago) < d.window; c.ago++ {
+		if from := carry(is.Pos, is.Vel, -c.ago); from == rts.Centre(from.Tile()) && (try(land) || try(octants+aim(0))) {
 			return c
 		}
 	}
@@ -88,6 +94,9 @@ func (d *Difference) outcome(c *change, u rts.Unit) rts.Unit {
 	case aimHere:
 		u.Vel = motion.Heading(d.rules, u.Kind, u.Pos, tile)
 	default:
+		if c.step >= octants {
+			u.Pos = rts.Centre(tile)
+		}
 		way := compass[(octant(u.Vel)+int(c.step))%octants]
 		u.Vel = motion.Heading(d.rules, u.Kind, u.Pos, grid.Tile{X: tile.X + way.X, Y: tile.Y + way.Y})
 	}

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -16,8 +17,10 @@ import (
 //
 //	Golomb(1)  the age: ticks since the snapshot
 //	then for own units, and again for enemies:
-//	  Subset     the places in the snapshot's list of the units that changed or left
-//	             what each of them did: a step, as change.go lays out
+//	  Subset     which of the snapshot's n moving units changed or left, the order
+//	             being the number of bits in n/20
+//	  Subset(0)  and which of its standing ones
+//	             what each of those did, by ID: a step, as change.go lays out
 //	  Golomb(0)  how many are new
 //	             each of them: Signed(0) its ID less the one expected, and the unit,
 //	             as unit.go lays out
@@ -30,6 +33,7 @@ type Difference struct {
 	age    int32
 	window int
 	lists  [lists]listDifference
+	ranks  [2][]int // scratch: places among the moving units, and among the standing
 }
 
 type listDifference struct {
@@ -80,7 +84,7 @@ func (d *Difference) Code(b *Bits, base *Snapshot, window int) {
 	d.tick, d.window = base.Tick+rts.Tick(d.age), window
 	for n := range lists {
 		l, before := &d.lists[n], *base.list(n)
-		l.places = b.Subset(l.places, len(before))
+		l.places = d.codePlaces(b, l.places, before)
 		if b.reading {
 			l.changes = slices.Grow(l.changes[:0], len(l.places))[:len(l.places)]
 		}
@@ -94,6 +98,43 @@ func (d *Difference) Code(b *Bits, base *Snapshot, window int) {
 		}
 		d.codeAdded(b, l, base.next[n], neighbour)
 	}
+}
+
+// codePlaces keeps moving and standing units apart, since the first change far more often.
+func (d *Difference) codePlaces(b *Bits, places []int, before []rts.Unit) []int {
+	const moving, standing = 0, 1
+	group := func(u *rts.Unit) int {
+		if u.Vel.IsZero() {
+			return standing
+		}
+		return moving
+	}
+	if b.reading {
+		places = places[:0]
+	}
+	var sizes [2]int
+	d.ranks = [2][]int{d.ranks[moving][:0], d.ranks[standing][:0]}
+	for i, rest := 0, places; i < len(before); i++ {
+		g := group(&before[i])
+		if len(rest) > 0 && rest[0] == i {
+			d.ranks[g], rest = append(d.ranks[g], sizes[g]), rest[1:]
+		}
+		sizes[g]++
+	}
+	d.ranks[moving] = b.Subset(d.ranks[moving], bits.Len(uint(sizes[moving]/20)), sizes[moving])
+	d.ranks[standing] = b.Subset(d.ranks[standing], 0, sizes[standing])
+	if !b.reading {
+		return places
+	}
+	var passed [2]int
+	for i, rest := 0, d.ranks; i < len(before); i++ {
+		g := group(&before[i])
+		if len(rest[g]) > 0 && rest[g][0] == passed[g] {
+			places, rest[g] = append(places, i), rest[g][1:]
+		}
+		passed[g]++
+	}
+	return places
 }
 
 func (d *Difference) codeAdded(b *Bits, l *listDifference, next rts.UnitID, neighbour rts.Unit) {
@@ -150,6 +191,9 @@ func (d *Difference) applyList(l *listDifference, before, after []rts.Unit) []rt
 	return append(after, added...)
 }
 
+// NoNews describes a difference in which every unit carries on.
+const NoNews = "no news"
+
 // Describe puts the difference from base into words, for an [rts.Message].
 func (d *Difference) Describe(base *Snapshot) string {
 	var parts []string
@@ -173,7 +217,7 @@ func (d *Difference) Describe(base *Snapshot) string {
 		part(whose, "gone", gone, func(u rts.Unit) string { return fmt.Sprint(u.ID) })
 	}
 	if len(parts) == 0 {
-		return "all carry on"
+		return NoNews
 	}
 	return strings.Join(parts, "; ")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/wire"
@@ -84,16 +85,19 @@ func (d *decoder) Decode(dir rts.Direction, _ rts.Channel, data []byte, each fun
 		return d.up.Describe(data, each)
 	}
 	return d.down.feed(data, func(size int) error {
-		text := fmt.Sprintf("Tick %d: ", d.down.chain.Newest.Tick)
+		var parts []string
 		switch e := &d.down.echo; {
 		case e.verbatim:
-			text += fmt.Sprintf("own orders applied: %d; ", e.dealtWith)
+			parts = append(parts, fmt.Sprintf("own orders applied: %d", e.dealtWith))
 		case len(e.applied) > 0:
-			text += "applied " + wire.DescribeList(e.applied, wire.DescribeOrder) + "; "
+			parts = append(parts, "applied "+wire.DescribeList(e.applied, wire.DescribeOrder))
 		case e.dealtWith > 0:
-			text += fmt.Sprintf("own orders refused: %d; ", e.dealtWith)
+			parts = append(parts, fmt.Sprintf("own orders refused: %d", e.dealtWith))
 		}
-		each(rts.Message{Size: size, Text: text + d.down.chain.Describe()})
+		if news := d.down.chain.Describe(); news != wire.NoNews || len(parts) == 0 {
+			parts = append(parts, news)
+		}
+		each(rts.Message{Size: size, Text: fmt.Sprintf("Tick %d: %s", d.down.chain.Newest.Tick, strings.Join(parts, "; "))})
 		return nil
 	})
 }

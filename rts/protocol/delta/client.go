@@ -9,9 +9,11 @@ import (
 
 const (
 	helloInterval = 400 * time.Millisecond
-	// ackWorth is about the size of an ack on the wire. Until one is sent the server
-	// repeats its news, so once that many bytes have come, waiting no longer pays.
-	ackWorth = 44
+	// ackWorth is how many bytes of snapshots earn an ack at once. Until one is sent
+	// the server repeats their news, and two more such would cost as much as the ack.
+	ackWorth = 24
+	// longestGathering bounds the wait of the first snapshot that an ack is for.
+	longestGathering = 200 * time.Millisecond
 )
 
 type client struct {
@@ -28,6 +30,7 @@ type client struct {
 	in       receiver
 	arrived  time.Duration // the newest snapshot
 	ackDue   time.Duration
+	ackLimit time.Duration
 	gathered int // bytes since the last ack
 
 	orders   *wire.OrderStream
@@ -86,7 +89,10 @@ func (c *client) take(now time.Duration, before *record, size int) {
 		// Only what was acknowledged can become a base.
 		held.drop(len(held.records)-2, len(held.records)-1)
 	}
-	c.arrived, c.ackDue = now, min(c.ackDue, now+longestHold)
+	if c.gathered == 0 {
+		c.ackLimit = now + longestGathering
+	}
+	c.arrived, c.ackDue = now, min(c.ackLimit, now+longestHold)
 	if c.gathered += size; c.gathered >= ackWorth || newest.Tick == 0 {
 		c.ackDue = now
 	}

@@ -88,7 +88,7 @@ const (
 	fragmentSize = rts.MaxDatagram - 8
 	maxFragments = wire.MaxFrame / fragmentSize
 
-	// longestHold is how long a client gathers snapshots for one ack.
+	// longestHold is how long a client waits for another snapshot to share an ack.
 	longestHold = 70 * time.Millisecond
 	holdUnit    = longestHold / 2
 	repeatedAck = 1<<holdBits - 1

@@ -1,0 +1,195 @@
+package delta
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/virtual"
+)
+
+// pair is a server and a client, past set-up, whose view a test changes at will.
+type pair struct {
+	*testing.T
+	network virtual.Network
+	conn    *virtual.Conn
+	server  *server
+	client  *client
+	view    rts.View
+	packets []virtual.Packet // since set-up
+	// upLost drops all that the client sends.
+	upLost bool
+}
+
+type port struct {
+	rts.Sender
+	lost *bool
+}
+
+func (p port) Send(ch rts.Channel, data []byte) {
+	if !*p.lost {
+		p.Sender.Send(ch, data)
+	}
+}
+func (port) Submit(rts.Order)   {}
+func (port) Sighted(rts.UnitID) {}
+
+func config() rts.Config {
+	terrain, _ := grid.New(64, 64, nil)
+	return rts.Config{Rules: &rts.Rules{Map: terrain, TickRate: 30, Kinds: []rts.Kind{{Speed: rts.DefaultSpeed}}}}
+}
+
+func newPair(t *testing.T, units int, link virtual.Link) *pair {
+	p := &pair{T: t}
+	for id := range rts.UnitID(units) {
+		p.view.Own = append(p.view.Own, rts.Unit{ID: id})
+	}
+	p.conn = p.network.Connect(rts.Red, link, 1)
+	p.server = newServer(config(), port{p.conn.Down(), new(bool)}).(*server)
+	p.client = newClient(config(), port{p.conn.Up(), &p.upLost}).(*client)
+	p.conn.Attach(rts.Datagram, p.server, p.client, func() { p.server.Show(p.network.Now(), &p.view) })
+	if settled, err := p.network.Settle(time.Minute); !settled {
+		t.Fatalf("set-up did not finish: %v", err)
+	}
+	p.network.Tap = func(packet virtual.Packet) { p.packets = append(p.packets, packet) }
+	return p
+}
+
+// ticks pushes the first few units on each of some ticks.
+func (p *pair) ticks(count, pushed int) {
+	for range count {
+		p.view.Tick++
+		for i := range pushed {
+			p.view.Own[i].Pos.X += 1 + int32(i%50)
+		}
+		p.server.Show(p.network.Now(), &p.view)
+		if err := p.network.RunUntil(p.network.Now() + time.Second/30); err != nil {
+			p.Fatal(err)
+		}
+	}
+}
+
+func (p *pair) exact() bool {
+	var held rts.View
+	p.client.ViewAt(p.view.Tick, &held)
+	return slices.Equal(held.Own, p.view.Own)
+}
+
+func (p *pair) count(dir rts.Direction) (n int) {
+	for _, packet := range p.packets {
+		if packet.Direction == dir {
+			n++
+		}
+	}
+	return n
+}
+
+var slow = virtual.Link{Delay: 50 * time.Millisecond}
+
+func TestOneChangeCostsOneSnapshotAndOneAck(t *testing.T) {
+	p := newPair(t, 5, slow)
+	p.ticks(1, 1)
+	p.ticks(3000, 0)
+	if down, up := p.count(rts.Down), p.count(rts.Up); down != 1 || up != 1 || !p.exact() {
+		t.Errorf("%d packets down and %d up; exact: %v", down, up, p.exact())
+	}
+}
+
+func TestAcksAreGathered(t *testing.T) {
+	p := newPair(t, 5, virtual.Link{})
+	p.ticks(300, 1)
+	if down, up := p.count(rts.Down), p.count(rts.Up); down != 300 || up > down/2 {
+		t.Errorf("%d packets down and %d up", down, up)
+	}
+}
+
+func TestALoneLossIsRepairedSoon(t *testing.T) {
+	p := newPair(t, 5, slow)
+	p.conn.Link.Loss = 1
+	p.ticks(1, 1)
+	p.conn.Link = slow
+	// A round trip, the hold, the margin and the way down.
+	if p.ticks(9, 0); !p.exact() {
+		t.Error("the view is still wrong")
+	}
+}
+
+func TestTheClockLearnsTheRoundTripThoughHellosAreLost(t *testing.T) {
+	p := newPair(t, 1, virtual.Link{Delay: slow.Delay, Loss: 0.7})
+	if got := p.client.clock.RoundTrip(); p.client.hellos < 2 || got != 2*slow.Delay {
+		t.Errorf("round trip %v after %d hellos", got, p.client.hellos)
+	}
+}
+
+func TestHistoryAndTrafficStayBoundedWithoutAcks(t *testing.T) {
+	for name, choke := range map[string]func(*pair){
+		"no way up":    func(p *pair) { p.upLost = true },
+		"a long queue": func(p *pair) { p.conn.Link.Delay = 4 * time.Second },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, 20, slow)
+			choke(p)
+			const ticks = 6000
+			p.ticks(ticks, 20)
+			for _, h := range []*history{&p.server.sent, &p.client.in.held} {
+				if made := len(h.records) + len(h.spare); made > 60 {
+					t.Errorf("an end has made %d snapshots", made)
+				}
+			}
+			if down := p.count(rts.Down); down > ticks/4 {
+				t.Errorf("%d packets went down", down)
+			}
+			p.upLost, p.conn.Link = false, slow
+			if p.ticks(400, 0); !p.exact() || !p.server.Settled() {
+				t.Error("the view did not recover")
+			}
+		})
+	}
+}
+
+func TestLargeSnapshotsAreBoundedByTheirUnits(t *testing.T) {
+	p := newPair(t, rts.MaxUnits, virtual.Link{Delay: time.Second})
+	p.ticks(150, 1)
+	for _, h := range []*history{&p.server.sent, &p.client.in.held} {
+		if made := len(h.records) + len(h.spare); made > maxHeldUnits/rts.MaxUnits+3 {
+			t.Errorf("an end has made %d snapshots", made)
+		}
+	}
+	if p.ticks(300, 0); !p.exact() {
+		t.Error("the view did not recover")
+	}
+}
+
+func TestSequenceNumbersWrap(t *testing.T) {
+	p := newPair(t, 2, virtual.Link{Delay: slow.Delay, Jitter: slow.Delay, Reorder: true, Loss: 0.1, Duplicate: 0.2})
+	p.ticks(3<<numberBits, 1)
+	if p.ticks(200, 0); !p.exact() || p.server.sent.base().sequence < 2<<numberBits {
+		t.Errorf("exact: %v, at snapshot %d", p.exact(), p.server.sent.base().sequence)
+	}
+}
+
+func TestDecoderNamesFragmentsAndTheirSnapshot(t *testing.T) {
+	p := &pair{T: t}
+	p.network.Tap = func(packet virtual.Packet) { p.packets = append(p.packets, packet) }
+	s := newServer(config(), port{p.network.Connect(rts.Red, slow, 1).Down(), new(bool)})
+	for id := range rts.UnitID(600) {
+		p.view.Enemies = append(p.view.Enemies, rts.Unit{ID: id, Pos: rts.Vec{X: int32(id) * 8}})
+	}
+	s.Show(0, &p.view)
+	var texts []string
+	d := newDecoder(config())
+	for _, packet := range slices.Concat(p.packets, p.packets[:1]) {
+		if err := d.Decode(rts.Down, rts.Datagram, packet.Data, func(m rts.Message) { texts = append(texts, m.Text) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := `Snapshot 1, fragment 1 of 2
+Snapshot 1, fragment 2 of 2, tick 0, against 0: enemy new 0 at (0.00, 0.00), 1 at (0.03, 0.00), 2 at (0.06, 0.00), 3 at (0.09, 0.00) and 596 more
+Snapshot 1, fragment 1 of 2, repeated`
+	if got := strings.Join(texts, "\n"); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
+	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+)
+
+func readOrders(data []byte) (orders []rts.Order, err error) {
+	err = NewOrderStream(openRules()).Feed(data, func(order rts.Order, _ int) { orders = append(orders, order) })
+	return orders, err
+}
+
+func checkOrdersArrive(t rapid.TB, orders []rts.Order) {
+	var data []byte
+	writer := NewOrderStream(openRules())
+	for _, order := range orders {
+		data = writer.Append(data, order)
+	}
+	got, err := readOrders(data)
+	if err != nil || !slices.EqualFunc(got, orders, func(a, b rts.Order) bool { return a.To == b.To && slices.Equal(a.Units, b.Units) }) {
+		t.Fatalf("sent %v, got %v, %v", orders, got, err)
+	}
+}
+
+func consecutive(first rts.UnitID, n int) []rts.UnitID {
+	ids := make([]rts.UnitID, n)
+	for i := range ids {
+		ids[i] = first + rts.UnitID(i)
+	}
+	return ids
+}
+
+func TestAnyOrdersArrive(t *testing.T) {
+	order := rapid.Custom(func(t *rapid.T) rts.Order {
+		order := rts.Order{To: grid.Tile{X: rapid.Int16().Draw(t, "x"), Y: rapid.Int16().Draw(t, "y")}}
+		for range rapid.IntRange(0, 3).Draw(t, "runs") {
+			order.Units = append(order.Units, consecutive(rts.UnitID(rapid.Uint32().Draw(t, "first")), rapid.IntRange(1, 600).Draw(t, "length"))...)
+		}
+		return order
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		// Twice over, and at times more than are remembered.
+		orders := rapid.SliceOfN(order, 0, 2*recentSelections).Draw(t, "orders")
+		checkOrdersArrive(t, slices.Concat(orders, orders))
+	})
+}
+
+func TestARepeatedSelectionIsCheap(t *testing.T) {
+	s, order := NewOrderStream(openRules()), rts.Order{Units: []rts.UnitID{900, 3, 77, 410, 12, 5000}}
+	if first, again := len(s.Append(nil, order)), len(s.Append(nil, order)); again != 3 {
+		t.Errorf("took %d bytes and then %d, want 3", first, again)
+	}
+}
+
+func TestAnOverlongSelectionStaysInvalid(t *testing.T) {
+	got, err := readOrders(NewOrderStream(openRules()).Append(nil, rts.Order{Units: consecutive(0, 3*rts.MaxUnits)}))
+	if err != nil || len(got[0].Units) != rts.MaxUnits+1 {
+		t.Errorf("got %d orders, %v", len(got), err)
+	}
+}
+
+func FuzzOrderStream(f *testing.F) {
+	f.Add(NewOrderStream(openRules()).Append(nil, rts.Order{Units: []rts.UnitID{4, 5, 6, 1}, To: grid.Tile{X: 3, Y: 9}}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		orders, _ := readOrders(data[:min(len(data), rts.MaxDatagram)])
+		checkOrdersArrive(t, orders)
+	})
+}
+
+func TestAStreamSurvivesLossRepeatsAndReordering(t *testing.T) {
+	type segment struct {
+		offset uint32
+		data   []byte
+	}
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		// The offset wraps round early on.
+		const start = 1<<32 - 5000
+		out, in := Outbox{acknowledged: start}, Inbox{Received: start}
+		var sent, got []byte
+		var flying []segment
+		for round := 0; round < 30 || !out.Empty(); round++ {
+			if round > 1000 {
+				t.Fatalf("seed %d: stuck after %d bytes of %d", seed, len(got), len(sent))
+			}
+			if round < 30 {
+				data := make([]byte, random.IntN(1<<random.IntN(17)))
+				_, _ = rand.NewChaCha8([32]byte{byte(round)}).Read(data)
+				sent = append(sent, data...)
+				out.Write(data)
+			}
+			if random.IntN(3) == 0 {
+				out.Rewind()
+			}
+			out.Flush(func(offset uint32, data []byte) {
+				for range random.IntN(3) {
+					flying = append(flying, segment{offset, slices.Clone(data)})
+				}
+			})
+			random.Shuffle(len(flying), func(i, j int) { flying[i], flying[j] = flying[j], flying[i] })
+			for _, s := range flying[len(flying)/2:] {
+				if err := in.Accept(s.offset, s.data, func(data []byte) error { got = append(got, data...); return nil }); err != nil {
+					t.Fatal(err)
+				}
+			}
+			flying = flying[:len(flying)/2]
+			if _, err := out.Acknowledge(in.Received); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !bytes.Equal(got, sent) {
+			t.Fatalf("seed %d: the stream changed", seed)
+		}
+	}
+}
+
+func TestAStreamRefusesWhatCannotBe(t *testing.T) {
+	if err := new(Inbox).Accept(1<<30, []byte{1}, nil); err == nil {
+		t.Error("a segment a gigabyte ahead was accepted")
+	}
+	if _, err := new(Outbox).Acknowledge(1); err == nil {
+		t.Error("an acknowledgement of nothing was accepted")
+	}
+}
+
+func TestTimeoutFollowsTheRoundTripAndBacksOff(t *testing.T) {
+	var r RoundTrips
+	for range 50 {
+		r.Observe(100 * time.Millisecond)
+	}
+	got := []time.Duration{r.Timeout(30*time.Millisecond, 0), r.Timeout(30*time.Millisecond, 1), r.Timeout(0, 1000)}
+	if want := []time.Duration{140 * time.Millisecond, 280 * time.Millisecond, time.Second}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -88,7 +88,7 @@ type Run struct {
 	// Saturated says that data was still undelivered after the drain. Such a
 	// protocol's bytes are less than it needs, so it cannot be the best.
 	Saturated bool `json:"saturated,omitempty"`
-	// Undelivered is that data in bytes, as far as sockets and links can tell.
+	// Undelivered is the part of that data, in bytes, that TCP still held.
 	Undelivered uint64      `json:"undelivered_bytes,omitempty"`
 	Thesis      *Thesis     `json:"thesis,omitempty"`
 	View        *View       `json:"view,omitempty"`

@@ -24,6 +24,8 @@ type Options struct {
 	StartAfter time.Duration
 	// Tap, if set, sees every packet as it is sent.
 	Tap func(*Match, Packet)
+	// AroundTick, if set, must call tick once. It is for timing the server alone.
+	AroundTick func(m *Match, tick func())
 	// AfterTick, if set, is called after each tick slot, once all that takes no
 	// time has been delivered. An error from it ends the match.
 	AfterTick func(*Match) error
@@ -104,7 +106,11 @@ func (m *Match) play(o Options) error {
 		if err := n.RunUntil(m.Zero + rules.Time(slot+1)); err != nil {
 			return err
 		}
-		m.Host.Tick(n.Now())
+		if o.AroundTick != nil {
+			o.AroundTick(m, func() { m.Host.Tick(n.Now()) })
+		} else {
+			m.Host.Tick(n.Now())
+		}
 		if o.AfterTick != nil {
 			if err := n.RunUntil(n.Now()); err != nil {
 				return err

@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# Measures `rtsmeasure run` itself: how quickly it answers, and what it takes of
+# the machine. Give the parts to run, or none for all (about 12 minutes).
+#
+#   parts: main crowd study battle long commands
+#
+# Results are left in $OUT if that is set. Debian packages: jq hyperfine
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+out=${OUT:-$work}
+tool=$work/rtsmeasure
+CGO_ENABLED=0 go build -o "$tool" ./cmd/rtsmeasure
+
+# family prints the process ID of each process of this build.
+family() { find /proc -maxdepth 2 -name exe -lname "$tool" 2>/dev/null | cut -d/ -f3 || true; }
+
+# footprint prints their PSS in MB, their descriptors and their threads.
+footprint() {
+	local pid
+	for pid in $(family); do
+		grep -hE '^(Pss|Threads):' "/proc/$pid/smaps_rollup" "/proc/$pid/status" || true
+		echo "Descriptors: $(find "/proc/$pid/fd" -mindepth 1 | wc -l)"
+	done 2>/dev/null | awk '{ sum[$1] += $2 } END { printf "%.0f %d %d\n", sum["Pss:"] * 1024 / 1e6, sum["Descriptors:"], sum["Threads:"] }'
+}
+
+# timed NAME ARGUMENT... runs a plan, and sets it against its matches end to end.
+timed() {
+	local name=$1 began=$EPOCHREALTIME
+	shift
+	"$tool" run "$@" --out "$out/$name" >"$out/$name.txt" || true
+	jq -r --arg began "$began" --arg ended "$EPOCHREALTIME" '
+		(($ended | tonumber) - ($began | tonumber)) as $took | [.runs[] | select(.valid)] as $valid | ($valid | map(.seconds) | add) as $played
+		| "  \($valid | length) of \(.planned) runs valid, after \((.runs | length) - .planned) reruns, in \($took * 100 | round / 100) s;"
+		+ " their matches last \($played) s, \($played / $took * 10 | round / 10) times as long"' "$out/$name/results.json"
+}
+
+main() {
+	echo "rapid-in-out, state and command on clean, 10 repeats"
+	timed main --scenario rapid-in-out --repeat 10 --protocol state,command --profile clean
+	echo "rapid-in-out, every protocol on clean and lossy, 10 repeats"
+	timed default --scenario rapid-in-out --repeat 10
+	echo "One run of 2 s"
+	timed single --scenario rapid-in-out --repeat 1 --protocol command --profile clean --duration 2s
+}
+
+crowd() {
+	local plan=(--scenario rapid-in-out --protocol "state,command") memory
+	echo "64 matches at once"
+	timed crowd "${plan[@]}" --repeat 16 --jobs 64 &
+	sleep 8
+	read -r memory _ < <(footprint)
+	wait
+	echo "  $memory MB (PSS) in all, $(jq -n "$memory / 64 * 10 | round / 10") MB each"
+	echo "The first four repeats, one at a time"
+	timed alone "${plan[@]}" --repeat 4 --jobs 1
+	"$tool" compare "$out/alone" "$out/crowd"
+}
+
+study() {
+	echo "The study suite, 10 repeats"
+	timed study --suite study --repeat 10
+	hyperfine -N --runs 3 --style none --export-json "$work/report.json" "$tool report $out/study"
+	jq -r '"  its report is rebuilt in \(.results[0].mean * 100 | round / 100) s"' "$work/report.json"
+}
+
+battle() {
+	local protocol peak memory running
+	for protocol in state command batched orts delta lockstep veil; do
+		echo "battle at 5,000 a side, $protocol on lossy"
+		timed "battle-$protocol" --scenario battle --set units=5000 --protocol "$protocol" --profile lossy --repeat 1 &
+		running=$! peak=0
+		while kill -0 "$running" 2>/dev/null; do
+			read -r memory _ < <(footprint)
+			peak=$((memory > peak ? memory : peak))
+			sleep 0.5
+		done
+		echo "  at most $peak MB (PSS)"
+	done
+}
+
+long() {
+	echo "2,000 runs of half a second: MB (PSS), descriptors and threads every 10 s"
+	timed long --scenario rapid-in-out --protocol state,command --duration 500ms --repeat 500 --jobs 16 &
+	local running=$!
+	while sleep 10 && kill -0 "$running" 2>/dev/null; do
+		echo "  $(footprint)"
+	done
+}
+
+commands() {
+	echo "Commands that measure nothing"
+	"$tool" run --scenario rapid-in-out --duration 1s --out "$work/small" >/dev/null
+	local capture
+	capture=$(find "$work/small" -name 'state_clean_1.pcapng')
+	hyperfine -N --ignore-failure --warmup 2 --max-runs 20 --style none --export-json "$work/commands.json" \
+		-n "--version" "$tool --version" -n list "$tool list" \
+		-n "run, refusing a plan" "$tool run --scenario battle --set units=1..9000 --set group=1..9000" \
+		-n "analyze, one run" "$tool analyze $capture" -n "report, 42 runs" "$tool report $work/small" \
+		-n "compare, 42 runs" "$tool compare $work/small $work/small" 2>/dev/null
+	jq -r '.results[] | "  \(.command): \(.mean * 10000 | round / 10) ms"' "$work/commands.json"
+	echo "Commands that do"
+	hyperfine -N --runs 2 --style none --export-json "$work/commands.json" --prepare "rm -rf $work/exec" \
+		-n audit "$tool audit" -n doctor "$tool doctor" \
+		-n "exec, one run of true" "$tool exec --server true --client true --profile clean --repeat 1 --out $work/exec"
+	jq -r '.results[] | "  \(.command): \(.mean * 100 | round / 100) s"' "$work/commands.json"
+}
+
+[[ $# -gt 0 ]] || set -- main crowd study battle long commands
+for part; do
+	case $part in
+	main) main ;; crowd) crowd ;; study) study ;; battle) battle ;; long) long ;; commands) commands ;;
+	*) echo "runs.sh: unknown part $part" >&2 && exit 2 ;;
+	esac
+done

@@ -121,6 +121,20 @@ func TestEachLeakIsCaughtAsItsOwnKind(t *testing.T) {
 		leaked int
 	}{
 		{"hidden places", allOrders, always(func(s *plainServer, v *rts.View) { s.put(hiddenPlaces(v)) }), audit.Position, audit.Bytes, 4},
+		{"a tenth of a tile too much sight", allOrders, always(func(s *plainServer, v *rts.View) {
+			const reach = rts.DefaultSight + rts.TileSize/10
+			near := map[rts.Vec]bool{}
+			for _, u := range v.Opponent.Own {
+				if d := u.Pos.Sub(v.Own[0].Pos); d.Dot(d) <= reach*reach && !inSight(v, u) {
+					near[u.Pos] = true
+				}
+			}
+			var sum int64
+			for pos := range near {
+				sum += int64(pos.X) + 31*int64(pos.Y)
+			}
+			s.put(sum)
+		}), audit.Position, audit.Bytes, 1},
 		{"number of soldiers", allOrders, always(func(s *plainServer, v *rts.View) { s.put(int64(soldiers(v))) }), audit.Count, audit.Bytes, 4},
 		{"goals of units in sight", allOrders, tellGoals, audit.Destination, audit.Bytes, 4},
 		{"stable IDs", stableIDs, always(flawless), audit.Identity, audit.Bytes, 4},

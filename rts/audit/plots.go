@@ -49,7 +49,8 @@ func (w *world) cue() time.Duration { return w.between(100*time.Millisecond, tim
 
 func standElsewhere(a *world) *world {
 	b := a.twin()
-	for _, w := range []*world{a, b} {
+	for i, w := range []*world{a, b} {
+		w.enemy(soldier, brink[i])
 		w.enemy(soldier, w.anywhere(wings))
 		w.enemy(spy, w.anywhere(area{wings.from, rear.to}))
 		w.enemy(tower, w.anywhere(rear))
@@ -90,8 +91,7 @@ func detour(a *world) *world {
 
 // reinforce puts more units on the tile of a hidden one, so that the twins do
 // not differ in which places are held.
-func reinforce(a *world, within area, more int) *world {
-	post := a.anywhere(within)
+func reinforce(a *world, post spot, more int) *world {
 	a.enemy(soldier, post)
 	b := a.twin()
 	for range more {
@@ -100,10 +100,10 @@ func reinforce(a *world, within area, more int) *world {
 	return b
 }
 
-func oneMore(a *world) *world { return reinforce(a, wings, 1) }
+func oneMore(a *world) *world { return reinforce(a, brink[a.random.IntN(len(brink))], 1) }
 
 // manyMore can take the count past what 7 and 8 bits hold.
-func manyMore(a *world) *world { return reinforce(a, rear, 2+a.random.IntN(300)) }
+func manyMore(a *world) *world { return reinforce(a, a.anywhere(rear), 2+a.random.IntN(300)) }
 
 func anotherType(a *world) *world {
 	post, b := a.anywhere(wings), a.twin()

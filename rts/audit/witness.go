@@ -45,7 +45,7 @@ func (m *moment) hidden(kind Kind) digest {
 }
 
 // witness works out moments from the whole world. It uses neither the views nor
-// package sight, so a fault in those shows as a leak and is not taken on trust.
+// package sight, so those are audited along with the protocol.
 type witness struct {
 	rules  *rts.Rules
 	viewer rts.Player

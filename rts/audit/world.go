@@ -44,6 +44,9 @@ var (
 	stage = area{spot{8, middle - 2}, spot{11, middle + 2}}
 	wings = area{spot{edge, middle - 2}, spot{edge + 1, middle + 2}}
 	rear  = area{spot{20, 0}, spot{mapLength - 1, mapBreadth - 1}}
+
+	// brink is two spots 0.07 tile beyond the tower's sight.
+	brink = [...]spot{{edge - 1, middle - 1}, {edge - 1, middle + 1}}
 )
 
 // The types of unit.

@@ -97,7 +97,7 @@ func Analyze(src io.Reader) (*Analysis, error) {
 		return nil, err
 	}
 	a := analyzer{open: map[flowKey]*flowState{}}
-	// Reading and counting take about as long as each other, so they overlap.
+	// Reading, with any unzipping, runs on one core while counting runs on another.
 	// Counting never looks at a packet's bytes, which reading has reused by then.
 	full, empty := make(chan []Packet, batches), make(chan []Packet, batches)
 	for range batches {

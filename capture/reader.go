@@ -43,6 +43,7 @@ type Reader struct {
 	buffer  *bufio.Reader
 	pcap    *pcapgo.Reader   // nil for pcapng
 	pcapng  *pcapgo.NgReader // nil for pcap
+	plain   []plainInterface // of the current pcapng section
 	decoder decoder
 	packet  Packet
 	count   uint64
@@ -78,6 +79,7 @@ func NewReader(src io.Reader) (*Reader, error) {
 		r.pcapng, err = pcapgo.NewNgReader(r.buffer, pcapgo.NgReaderOptions{
 			WantMixedLinkType: true,
 			SectionEndCallback: func(interfaces []pcapgo.NgInterface, _ pcapgo.NgSectionInfo) {
+				r.plain = r.plain[:0]
 				for _, iface := range interfaces {
 					r.dropped += droppedOn(iface)
 				}
@@ -121,6 +123,17 @@ func (r *Reader) read(p *Packet) error {
 	if r.err != nil {
 		return r.err
 	}
+	if r.pcapng == nil || !r.readPlainBlock(p) {
+		if r.err = r.readRecord(p); r.err != nil {
+			return r.err
+		}
+	}
+	r.count++
+	r.decoder.decode(p)
+	return nil
+}
+
+func (r *Reader) readRecord(p *Packet) error {
 	r.input.limit = r.input.read + maxRecordBytes
 	var info gopacket.CaptureInfo
 	var err error
@@ -132,17 +145,15 @@ func (r *Reader) read(p *Packet) error {
 		}
 	} else if p.Data, info, _, err = r.pcapng.ZeroCopyReadPacketDataWithOptions(); err == nil {
 		p.Link = info.AncillaryData[0].(layers.LinkType)
+		r.noteInterfaces()
 	}
-	if err != nil {
-		// pcapgo takes a gzip stream cut between two blocks for a clean end.
-		if r.err = err; !errors.Is(err, io.EOF) || !errors.Is(r.input.err, io.EOF) {
-			r.err = r.explain(err)
-		}
-		return r.err
+	// pcapgo takes a gzip stream cut between two blocks for a clean end.
+	if errors.Is(err, io.EOF) && errors.Is(r.input.err, io.EOF) {
+		return io.EOF
+	} else if err != nil {
+		return r.explain(err)
 	}
-	r.count++
 	p.Time, p.Length, p.Interface = info.Timestamp, max(info.Length, 0), info.InterfaceIndex // an int may have 32 bits
-	r.decoder.decode(p)
 	return nil
 }
 

@@ -147,6 +147,34 @@ func TestBadInputIsNamed(t *testing.T) {
 	}
 }
 
+// A reader fed byte by byte never has a whole block buffered, and so leaves
+// every one to pcapgo.
+func FuzzPlainBlocksReadAsPcapgoReadsThem(f *testing.F) {
+	mixed := pcapngOf(f, append(threePackets(), wrappings(1)["sll"], wrappings(1)["sll"], threePackets()[1]))
+	nanoseconds := []byte{9, 0, 1, 0, 9}
+	f.Add(slices.Concat(mixed, bytes.Replace(pcapngOf(f, onLink(layers.LinkTypeNull, text(9), text(10))), nanoseconds, []byte{9, 0, 1, 0, 6}, 1)))
+	f.Add(bytes.Replace(mixed, nanoseconds, []byte{9, 0, 1, 0, 0x8a}, 1))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		slow, err := NewReader(iotest.OneByteReader(bytes.NewReader(file)))
+		if err != nil {
+			return
+		}
+		fast, err := NewReader(bytes.NewReader(file))
+		must(t, err)
+		for {
+			want, err := slow.Next()
+			if err != nil {
+				return
+			}
+			got, err := fast.Next()
+			if err != nil || !got.Time.Equal(want.Time) || got.Length != want.Length || got.Link != want.Link ||
+				got.Interface != want.Interface || !bytes.Equal(got.Data, want.Data) {
+				t.Fatalf("got %+v, %v; want %+v", got, err, want)
+			}
+		}
+	})
+}
+
 func TestDropsAreSummedOverSections(t *testing.T) {
 	var file bytes.Buffer
 	for _, dropped := range []uint64{3, pcapgo.NgNoValue64, 4} {

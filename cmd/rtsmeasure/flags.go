@@ -37,6 +37,14 @@ type measureFlags struct {
 var linkFlags = []string{"delay", "jitter", "reorder", "loss", "duplicate", "rate"}
 
 func (m *measureFlags) register(f *pflag.FlagSet, jobs int, jobsUsage string) {
+	m.registerOneRound(f)
+	f.IntVar(&m.repeats, "repeat", 3, "runs of each combination")
+	f.IntVar(&m.jobs, "jobs", jobs, jobsUsage)
+}
+
+// registerOneRound leaves out the flags for repeating and scheduling runs.
+func (m *measureFlags) registerOneRound(f *pflag.FlagSet) {
+	m.repeats = 1
 	m.set, m.format = f, reports.Table
 	f.StringSliceVar(&m.profiles, "profile", nil, "link profiles: built-in `names` or YAML files (default: clean,lossy)")
 	f.DurationVar(&m.delay, "delay", 0, "one-way delay of a custom link, as in 50ms")
@@ -46,9 +54,7 @@ func (m *measureFlags) register(f *pflag.FlagSet, jobs int, jobsUsage string) {
 	f.StringVar(&m.duplicate, "duplicate", "", "the `share` of packets that a custom link sends twice")
 	f.StringVar(&m.rate, "rate", "", "a custom link's `capacity` each way, as in 1mbit")
 	f.StringVar(&m.backend, "link", string(link.Auto), "the `back-end` that impairs the link: auto, netem or userspace")
-	f.IntVar(&m.repeats, "repeat", 3, "runs of each combination")
 	f.Uint64Var(&m.seed, "seed", 1, "the first repeat's seed; each later one's is one more")
-	f.IntVar(&m.jobs, "jobs", jobs, jobsUsage)
 	f.StringVar(&m.out, "out", "", "the results `directory` (default: a new one under results/)")
 	f.Var(&m.format, "format", "what to print: table, json, csv or markdown")
 	f.StringVar(&m.congestion, "congestion", netns.DefaultCongestion, "TCP's congestion control `algorithm`")

@@ -52,6 +52,7 @@ over links with delay and loss, and counts every byte in a capture.`,
 	root.AddCommand(
 		newRunCommand(),
 		newExecCommand(),
+		newPlayCommand(),
 		newAnalyzeCommand(),
 		newReportCommand(),
 		newCompareCommand(),

@@ -26,6 +26,17 @@ type planMaker func() (*experiment.Plan, error)
 
 // measure carries out a new plan.
 func (m *measureFlags) measure(newPlan planMaker) error {
+	return m.begin(newPlan, func(ctx context.Context, plan *experiment.Plan, dir *results.Dir) error {
+		if err := plan.Save(dir); err != nil {
+			return err
+		}
+		return m.carryOut(ctx, plan, dir)
+	})
+}
+
+// begin takes a new plan into the sandbox, and hands it to work with a new
+// results directory. Extra files are there from descriptor 4.
+func (m *measureFlags) begin(newPlan planMaker, work func(context.Context, *experiment.Plan, *results.Dir) error, extra ...*os.File) error {
 	plan, err := m.enterSandbox(func() (*experiment.Plan, error) {
 		plan, err := newPlan()
 		if err == nil && m.out != "" {
@@ -34,7 +45,7 @@ func (m *measureFlags) measure(newPlan planMaker) error {
 			}
 		}
 		return plan, err
-	})
+	}, extra...)
 	if err != nil {
 		return err
 	}
@@ -56,10 +67,7 @@ func (m *measureFlags) measure(newPlan planMaker) error {
 		return fmt.Errorf("making the results directory: %w", err)
 	}
 	defer dir.Close()
-	if err := plan.Save(dir); err != nil {
-		return err
-	}
-	return m.carryOut(ctx, plan, dir)
+	return work(ctx, plan, dir)
 }
 
 // resume finishes the plan in --out. If the command line describes a plan too,
@@ -116,7 +124,7 @@ func howToResume(plan *experiment.Plan, dir string) string {
 // the sandbox. The first makes the plan, so that bad input is refused without
 // privileges and a file that is a pipe is read only once. It then waits, and
 // returns the second's exitStatus.
-func (m *measureFlags) enterSandbox(newPlan planMaker) (*experiment.Plan, error) {
+func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*experiment.Plan, error) {
 	if netns.Isolated() {
 		handed := os.NewFile(3, "plan")
 		defer handed.Close()
@@ -139,7 +147,7 @@ func (m *measureFlags) enterSandbox(newPlan planMaker) (*experiment.Plan, error)
 		// The reader reports a plan that does not arrive whole.
 		_ = json.NewEncoder(w).Encode(plan)
 	}()
-	_, status, err := netns.Isolate(r)
+	_, status, err := netns.Isolate(append([]*os.File{r}, extra...)...)
 	return nil, cmp.Or(err, error(exitStatus(status)))
 }
 
@@ -168,7 +176,11 @@ func (m *measureFlags) carryOut(ctx context.Context, plan *experiment.Plan, dir 
 	stopShowing := showProgress(&execution.Progress)
 	err = execution.Run(ctx)
 	stopShowing()
+	return m.conclude(execution, plan, dir, err)
+}
 
+// conclude saves and prints the finished runs of an execution that ended with err.
+func (m *measureFlags) conclude(execution *experiment.Execution, plan *experiment.Plan, dir *results.Dir, err error) error {
 	finished := execution.Results()
 	saveErr := dir.Save(finished)
 	if saveErr == nil {
@@ -195,12 +207,16 @@ func saveReports(dir *results.Dir, r *results.Results) error {
 	return errors.Join(reports.Save(dir, r), saveDissector(dir))
 }
 
-// sayWhere keeps standard output clean for the formats that programs read.
-func (m *measureFlags) sayWhere(dir *results.Dir, r *results.Results) {
-	w := os.Stderr
+// asides keeps standard output clean for the formats that programs read.
+func (m *measureFlags) asides() *os.File {
 	if m.format == reports.Table {
-		w = os.Stdout
+		return os.Stdout
 	}
+	return os.Stderr
+}
+
+func (m *measureFlags) sayWhere(dir *results.Dir, r *results.Results) {
+	w := m.asides()
 	fmt.Fprintf(w, "\nReport    %s\n", filepath.Join(dir.Path(), "report.html"))
 	fmt.Fprintf(w, "Figures   %s and results.csv\n", filepath.Join(dir.Path(), results.ResultsFile))
 	if first := r.Runs[0].Pcap; first != "" {

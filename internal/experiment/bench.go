@@ -24,6 +24,8 @@ type run struct {
 	record results.Run
 	vacate func()
 	files  []string
+	// table is the run's place in a live match, and nil in any other.
+	table *table
 	// hopeless marks a slow failure that is no matter of luck.
 	hopeless bool
 }
@@ -69,9 +71,13 @@ func (r *run) newBench(clients, captureBytes int) (*bench, error) {
 		return nil, fmt.Errorf("building a testbed: %w", err)
 	}
 	b := &bench{Testbed: testbed}
+	options := capture.LiveOptions{Interface: b.Server().Interface, BufferBytes: captureBytes}
+	if r.table != nil {
+		options.Tap = r.table.meter.count
+	}
 	if b.file, err = r.create(r.logFile(rawSuffix)); err == nil {
 		err = b.Server().Do(func() (err error) {
-			b.live, err = capture.Start(capture.LiveOptions{Interface: b.Server().Interface, BufferBytes: captureBytes}, b.file)
+			b.live, err = capture.Start(options, b.file)
 			return err
 		})
 	}

@@ -39,7 +39,9 @@ type crew struct {
 type child struct {
 	name string
 	cmd  *exec.Cmd
-	in   io.WriteCloser
+	in   *os.File
+	// drawn holds an answer to Draw, which may come at any stage.
+	drawn chan node.Signal
 }
 
 // report is a signal from a child, or the reason that there will be no more.
@@ -63,19 +65,22 @@ func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.
 		Env:    append(os.Environ(), "GOMAXPROCS=1"),
 		Stderr: c.stderr, ExtraFiles: []*os.File{log}, SysProcAttr: ownGroup(),
 	}
-	in, err := cmd.StdinPipe()
+	theirs, in, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	defer theirs.Close()
+	cmd.Stdin = theirs
 	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = start(cmd)
 	}
-	if err := start(cmd); err != nil {
+	if err != nil {
+		in.Close()
 		return nil, fmt.Errorf("starting the %s: %w", name, err)
 	}
 	setNiceness(cmd.Process.Pid, niceness)
-	hired := &child{name, cmd, in}
+	hired := &child{name, cmd, in, make(chan node.Signal, 1)}
 	c.children = append(c.children, hired)
 	// A large spec fills the pipe, and a child that hangs must not hold us too.
 	c.watchers.Go(func() {
@@ -96,6 +101,13 @@ func (c *crew) watch(from *child, out io.Reader) {
 				r.err = err
 			}
 		}
+		if r.Stage == node.Drawn {
+			select {
+			case from.drawn <- r.Signal:
+			default:
+			}
+			continue
+		}
 		select {
 		case c.reports <- r:
 		case <-c.dismiss:
@@ -106,11 +118,33 @@ func (c *crew) watch(from *child, out io.Reader) {
 	}
 }
 
-// tell sends a signal to every child. One that has ended is reported by await.
+// tell sends a signal to every child.
 func (c *crew) tell(s node.Signal) {
 	for _, to := range c.children {
-		_ = json.NewEncoder(to.in).Encode(s)
+		to.tell(s)
 	}
+}
+
+// tell ends a child that has stopped listening. One that has ended is reported
+// by await. It may be called from several goroutines.
+func (c *child) tell(s node.Signal) {
+	_ = c.in.SetWriteDeadline(time.Now().Add(patience)) // fails only once closed
+	if errors.Is(json.NewEncoder(c.in).Encode(s), os.ErrDeadlineExceeded) {
+		_ = c.cmd.Process.Kill()
+	}
+}
+
+// failure says what is wrong with a report, when a stage is expected.
+func (r report) failure(stage node.Stage) error {
+	switch {
+	case r.err != nil:
+		return faultf("the %s ended before it was %s: %w", r.from.name, stage, r.err)
+	case r.NoSpace:
+		return fmt.Errorf("the %s could not write its file: %w", r.from.name, syscall.ENOSPC)
+	case r.Stage != stage:
+		return faultf("the %s failed: %s", r.from.name, r.Error)
+	}
+	return nil
 }
 
 // await returns each child's signal once all have reached a stage.
@@ -121,13 +155,8 @@ func (c *crew) await(ctx context.Context, stage node.Stage, limit time.Duration)
 	for len(signals) < len(c.children) {
 		select {
 		case r := <-c.reports:
-			switch {
-			case r.err != nil:
-				return nil, faultf("the %s ended before it was %s: %w", r.from.name, stage, r.err)
-			case r.NoSpace:
-				return nil, fmt.Errorf("the %s could not write its file: %w", r.from.name, syscall.ENOSPC)
-			case r.Stage != stage:
-				return nil, faultf("the %s failed: %s", r.from.name, r.Error)
+			if err := r.failure(stage); err != nil {
+				return nil, err
 			}
 			signals[r.from] = r.Signal
 		case <-timeout.C:
@@ -159,6 +188,7 @@ func (c *crew) close() {
 	for _, child := range c.children {
 		// It has either said that its work is written, or is not to finish it.
 		_ = child.cmd.Process.Kill()
+		child.in.Close()
 	}
 	c.watchers.Wait()
 }

@@ -39,12 +39,18 @@ type played struct {
 
 // runMatch plays the trial's match and scores it.
 func (r *run) runMatch(ctx context.Context) error {
+	var match played
 	stderr, err := r.create(r.logFile(".stderr.log"))
-	if err != nil {
+	if err == nil {
+		defer stderr.Close()
+		match, err = r.play(ctx, stderr)
+	}
+	if r.table != nil {
+		err = r.table.leave(r, err)
+	}
+	if stderr == nil {
 		return err
 	}
-	defer stderr.Close()
-	match, err := r.play(ctx, stderr)
 	if err == nil {
 		// The match is had, so an interrupt no longer drops it.
 		err = r.score(context.WithoutCancel(ctx), match, stderr)
@@ -97,7 +103,7 @@ func (r *run) spec(server netip.Addr) node.Spec {
 	delay := r.profile.MaxDelay()
 	return node.Spec{
 		Protocol: r.protocol, Source: r.plan.Sources[r.Source], Settings: r.Settings, Seed: r.seed,
-		Server: server, Nagle: r.plan.TCP.Nagle != nil && *r.plan.TCP.Nagle,
+		Server: server, Nagle: r.plan.TCP.Nagle != nil && *r.plan.TCP.Nagle, Live: r.table != nil,
 		// Long enough for TCP to lose the same segment four times.
 		Drain:  5*time.Second + 8*delay,
 		Linger: time.Second + 4*delay,
@@ -151,11 +157,11 @@ func (r *run) direct(ctx context.Context, nodes *crew, b *bench, spec node.Spec)
 	// Repeats of set-up packets that are still on their way are set-up too.
 	b.awaitEmpty(ctx, setUpEnd)
 
-	// A random phase keeps neighbouring testbeds from ticking all at once.
-	zero := time.Now().Add(startNotice + rand.N(time.Second/time.Duration(r.TickRate)))
-	nodes.tell(node.Signal{Stage: node.Start, Zero: zero})
-	r.Progress.begin(r, zero)
-	drainEnd := zero.Add(r.Settings.Duration + spec.Drain)
+	end, err := r.start(ctx, nodes)
+	if err != nil {
+		return err
+	}
+	drainEnd := end.Add(spec.Drain)
 	drained, err := nodes.await(ctx, node.Drained, time.Until(drainEnd)+patience)
 	if err != nil {
 		return err
@@ -176,6 +182,18 @@ func (r *run) direct(ctx context.Context, nodes *crew, b *bench, spec node.Spec)
 	// The last acknowledgement of the close may be on its way to the capture.
 	b.awaitEmpty(ctx, time.Now().Add(spec.Linger))
 	return nil
+}
+
+// start starts the match, and returns once it is known when that ends.
+func (r *run) start(ctx context.Context, nodes *crew) (end time.Time, err error) {
+	if r.table != nil {
+		return r.table.follow(ctx, nodes)
+	}
+	// A random phase keeps neighbouring testbeds from ticking all at once.
+	zero := time.Now().Add(startNotice + rand.N(time.Second/time.Duration(r.TickRate)))
+	nodes.tell(node.Signal{Stage: node.Start, Zero: zero})
+	r.Progress.begin(r, zero)
+	return zero.Add(r.Settings.Duration), nil
 }
 
 func later(a, b time.Time) time.Time {

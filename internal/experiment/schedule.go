@@ -53,6 +53,8 @@ type Execution struct {
 	plan *Plan
 	dir  *results.Dir
 	jobs int
+	// tables has each protocol's place in a live match.
+	tables map[string]*table
 
 	// Building a testbed and scoring a run take a core each while they last. A
 	// few at a time leave the matches that are under way undisturbed.
@@ -157,7 +159,7 @@ func (e *Execution) runAll(parent context.Context, trials []trial, capacity capa
 // attempt makes one run and records it, valid or not. It calls vacate once the
 // run no longer needs its share of the machine.
 func (e *Execution) attempt(ctx context.Context, t trial, jobs int, vacate func()) error {
-	r := &run{Execution: e, trial: t, record: t.record(), vacate: vacate}
+	r := &run{Execution: e, trial: t, record: t.record(), vacate: vacate, table: e.tables[t.protocol]}
 	defer e.Progress.end(r)
 	perform := r.runMatch
 	if e.plan.Programs != nil {

@@ -27,6 +27,8 @@ func (r *run) score(ctx context.Context, match played, stderr *os.File) error {
 
 	spec := match.spec
 	spec.Role, spec.Scoring = node.Scorer, r.scoringFiles(match)
+	// A live match has its length only now.
+	spec.Settings.Duration = r.Settings.Duration
 	nodes := newCrew(stderr)
 	defer nodes.close()
 	scorer, err := nodes.hire("scorer", spec, nil, (*exec.Cmd).Start, scorerNiceness)

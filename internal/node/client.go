@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/internal/score"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
@@ -30,11 +32,18 @@ func (n *node) play(ctx context.Context) error {
 		return err
 	}
 	loop.Do(func(time.Duration) { guest.Start(loop.Clock(zero)) })
-	for _, click := range n.setup.Scripts[player] {
-		time.Sleep(time.Until(zero.Add(click.At)))
+	n.draw.Store(new(func() Signal { return drawClient(loop, guest.Client) }))
+	for course := n.newCourse(zero, n.setup.Scripts[player]); ; {
+		click, over, err := course.nextClick(ctx)
+		if err != nil {
+			return err
+		}
+		if over {
+			break
+		}
 		loop.Do(func(now time.Duration) { guest.Order(now, click.Order) })
 	}
-	time.Sleep(time.Until(zero.Add(n.setup.Duration)))
+	n.draw.Store(nil)
 	loop.Do(guest.Finish)
 
 	if err := n.drain(ctx, conns{conn}); err != nil {
@@ -42,3 +51,11 @@ func (n *node) play(ctx context.Context) error {
 	}
 	return n.end(ctx, conns{conn}, guest.Flush)
 }
+
+func drawClient(loop *transport.Loop, client rts.Client) Signal {
+	var frame results.ClientFrame
+	loop.Do(func(now time.Duration) { frame = score.NewClientFrame(client, now, everyUnit, everyUnit) })
+	return Signal{Stage: Drawn, Client: &frame}
+}
+
+func everyUnit(rts.UnitID) bool { return true }

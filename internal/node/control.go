@@ -15,6 +15,12 @@
 //
 // The time of tick 0 is on the machine's clock. It paces the players' scripts
 // and lines up the logs; no protocol is ever told it.
+//
+// A live match has no script or length of its own. Between Start and Drained:
+//
+//	Give →                        a client is to make these clicks, at their times
+//	Stop →                        the match has this length; no more clicks follow
+//	Draw →             ← Drawn    what the node holds now, unless it is not playing
 package node
 
 import (
@@ -25,9 +31,12 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
 	"github.com/rtsmeasure/rtsmeasure/scenarios"
@@ -56,6 +65,8 @@ type Spec struct {
 	Seed     uint64
 	Server   netip.Addr
 	Nagle    bool
+	// Live takes the clicks and the length from the parent, as the match goes.
+	Live bool
 	// Drain bounds the wait for late data, and Linger the wait for the close.
 	Drain, Linger time.Duration
 	Scoring       *Scoring
@@ -77,11 +88,25 @@ const (
 	Failed  Stage = "failed"
 )
 
+// What is said during a live match.
+const (
+	Give  Stage = "give"
+	Stop  Stage = "stop"
+	Draw  Stage = "draw"
+	Drawn Stage = "drawn"
+)
+
 // Signal is one line of the conversation.
 type Signal struct {
 	Stage Stage
 	// Zero goes with Start.
 	Zero time.Time `json:",omitzero"`
+	// Clicks go with Give, and Length with Stop.
+	Clicks []rts.Click   `json:",omitzero"`
+	Length time.Duration `json:",omitzero"`
+	// World goes with a server's Drawn, and Client with a client's.
+	World  *[rts.Players]results.Dots `json:",omitzero"`
+	Client *results.ClientFrame       `json:",omitzero"`
 	// Unsettled and Undelivered go with Drained.
 	Unsettled   bool `json:",omitzero"`
 	Undelivered int  `json:",omitzero"`
@@ -105,14 +130,22 @@ type node struct {
 	log      io.Writer
 
 	signals chan Signal
+	// draw is set while a match is under way.
+	draw atomic.Pointer[func() Signal]
+
+	telling sync.Mutex
 	out     *json.Encoder
 }
 
 // Main runs a node on the process's standard streams, and returns its exit
 // status.
 func Main() int {
-	n := &node{log: os.NewFile(3, "log"), signals: make(chan Signal), out: json.NewEncoder(os.Stdout)}
-	if err := n.run(json.NewDecoder(os.Stdin)); err != nil {
+	// A node has one processor, which a blocking read or write would keep from
+	// the match until the runtime noticed. These fail only for a closed stream.
+	_, _ = syscall.SetNonblock(syscall.Stdin, true), syscall.SetNonblock(syscall.Stdout, true)
+	in, out := os.NewFile(uintptr(syscall.Stdin), "input"), os.NewFile(uintptr(syscall.Stdout), "output")
+	n := &node{log: os.NewFile(3, "log"), signals: make(chan Signal), out: json.NewEncoder(out)}
+	if err := n.run(json.NewDecoder(in)); err != nil {
 		n.tell(Signal{Stage: Failed, Error: err.Error(), NoSpace: IsNoSpace(err)})
 		return 1
 	}
@@ -136,7 +169,11 @@ func (n *node) run(in *json.Decoder) error {
 			if in.Decode(&s) != nil {
 				return
 			}
-			n.signals <- s
+			if s.Stage != Draw {
+				n.signals <- s
+			} else if draw := n.draw.Load(); draw != nil {
+				n.tell((*draw)())
+			}
 		}
 	}()
 	switch n.spec.Role {
@@ -164,7 +201,11 @@ func (n *node) load() (err error) {
 
 // tell writes to the parent. If that fails the parent is gone, and the end of
 // input says so.
-func (n *node) tell(s Signal) { _ = n.out.Encode(s) }
+func (n *node) tell(s Signal) {
+	n.telling.Lock()
+	defer n.telling.Unlock()
+	_ = n.out.Encode(s)
+}
 
 func (n *node) await(ctx context.Context, stage Stage) (Signal, error) {
 	select {

@@ -3,9 +3,12 @@ package node
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
@@ -47,7 +50,10 @@ func (n *node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	log := serverLog{Late: n.tick(loop, host, zero)}
+	var log serverLog
+	if log.Late, err = n.tick(ctx, loop, host, zero); err != nil {
+		return err
+	}
 	loop.Do(host.Finish)
 	if err := n.drain(ctx, cs); err != nil {
 		return err
@@ -62,17 +68,39 @@ func (n *node) serve(ctx context.Context) error {
 }
 
 // tick plays the match, and returns how late each slot began.
-func (n *node) tick(loop *transport.Loop, host *match.Host, zero time.Time) []time.Duration {
+func (n *node) tick(ctx context.Context, loop *transport.Loop, host *match.Host, zero time.Time) ([]time.Duration, error) {
 	rules := &n.setup.Rules
-	late := make([]time.Duration, rules.TickAt(n.setup.Duration))
-	for slot := range late {
-		due := zero.Add(rules.Time(rts.Tick(slot + 1)))
-		time.Sleep(time.Until(due))
+	stepped := loop.Clock(zero) // when the world's present tick was due
+	n.draw.Store(new(func() Signal {
+		var world [rts.Players]results.Dots
 		loop.Do(func(now time.Duration) {
-			late[slot] = now - loop.Clock(due)
-			host.Tick(now)
+			for p := range rts.Players {
+				units := slices.Clone(host.World.Units(p))
+				rules.Extrapolate(units, min(max(now-stepped, 0), rules.Time(1)))
+				world[p] = score.NewDots(units, everyUnit)
+			}
+		})
+		return Signal{Stage: Drawn, World: &world}
+	}))
+	defer n.draw.Store(nil)
+
+	course := n.newCourse(zero, nil)
+	late := make([]time.Duration, 0, rules.TickAt(n.setup.Duration))
+	for {
+		at := rules.Time(rts.Tick(len(late) + 1))
+		over, err := course.reach(ctx, at)
+		if err == nil && len(late) > int(rules.TickAt(course.length)) {
+			err = errors.New("it heard of the match's end only after playing past it")
+		}
+		if over || err != nil {
+			return late, err
+		}
+		loop.Do(func(now time.Duration) {
+			due, before := loop.Clock(zero)+at, host.World.Tick()
+			late = append(late, now-due)
+			if host.Tick(now); host.World.Tick() > before {
+				stepped = due
+			}
 		})
 	}
-	time.Sleep(time.Until(zero.Add(n.setup.Duration)))
-	return late
 }

@@ -3,8 +3,8 @@
 // It sends numbered UDP packets both ways through a real testbed, takes the
 // kernel's timestamps as they leave one host and reach the other, and compares
 // delay, spread, order, loss, bursts, duplication, rate and overflow with what
-// was asked. The assertions are the same for every back end. A sound link fails
-// a check by chance less than once in ten million times.
+// was asked. The assertions are the same for every back end. Their bounds are
+// set so that a sound link fails one by chance about once in ten million times.
 package calibrate
 
 import (

@@ -61,7 +61,7 @@ func (j judge) within(property string, format func(float64) string, asked, got f
 }
 
 func asPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-func asMillis(ns float64) string     { return fmt.Sprintf("%.2f ms", ns/1e6) }
+func asMillis(ns float64) string     { return fmt.Sprintf("%.3f ms", ns/1e6) }
 func asPackets(count float64) string { return fmt.Sprintf("%.1f", count) }
 func asKbit(rate float64) string     { return fmt.Sprintf("%.1f kbit/s", rate/1000) }
 
@@ -111,7 +111,7 @@ func (j judge) exactDelay() {
 	j.DelayErrors = append(j.DelayErrors, late...)
 	j.check("earliest", "never early", "error "+asMillis(float64(late[0])), late[0] >= -clockGrain)
 	asked := medianDelay(Flow{Sent: j.flow.Sent, Arrivals: model})
-	j.within("median delay", asMillis, asked, asked+float64(Quantile(late, 0.5)), interval{asked - float64(clockGrain), asked + float64(lateAllowance)})
+	j.within("median delay", asMillis, asked, asked+float64(Quantile(late, 0.5)), interval{max(asked-float64(clockGrain), 0), asked + float64(lateAllowance)})
 }
 
 func medianDelay(f Flow) float64 {
@@ -194,7 +194,7 @@ func (j judge) overflow() {
 	}
 	mean, bounds := simulatedBounds(simulated)
 	if mean != 0 {
-		bounds = interval{bounds.low - overflowAllowance, bounds.high + overflowAllowance}
+		bounds = interval{max(bounds.low-overflowAllowance, 0), min(bounds.high+overflowAllowance, 1)}
 	}
 	j.within("undelivered", asPercent, mean, shortfall(j.flow), bounds)
 }

@@ -27,7 +27,7 @@ const (
 	maxDelay = time.Minute
 	// netem draws jitter from 32 bits of nanoseconds, which wrap at 2.1 s.
 	maxJitter = time.Second
-	maxQueue  = 1_000_000
+	maxQueue  = 100_000
 	minRate   = Kbit
 	maxRate   = 100 * Gbit
 )

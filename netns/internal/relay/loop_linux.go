@@ -82,7 +82,10 @@ func (l *loop) stats(bed *testbed) (link.Stats, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, in := range bed.inlets {
-		in.receive(l.batch)
+		// The bound is for a flood, which the loop must get back to.
+		for batches := 0; batches < 64 && in.receive(l.batch); {
+			batches++
+		}
 		if err := in.countOverruns(); err != nil {
 			return link.Stats{}, err
 		}

@@ -125,24 +125,18 @@ var process child
 func (c *child) send(fds []int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	send := func() error {
-		return unix.Sendmsg(int(c.control.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL)
-	}
-	if c.control != nil {
-		if send() == nil {
-			return nil
-		}
-		// The socket is not closed: if the process lives, it has other relays.
-		if !c.gone() {
-			return os.NewSyscallError("sendmsg", send())
-		}
+	if c.control != nil && c.gone() {
 		c.control.Close()
+		c.control = nil
 	}
-	var err error
-	if c.control, err = spawn(); err != nil {
-		return fmt.Errorf("start the user-space link's process: %w", err)
+	if c.control == nil {
+		control, err := spawn()
+		if err != nil {
+			return fmt.Errorf("start the user-space link's process: %w", err)
+		}
+		c.control = control
 	}
-	return os.NewSyscallError("sendmsg", send())
+	return os.NewSyscallError("sendmsg", unix.Sendmsg(int(c.control.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL))
 }
 
 func (c *child) gone() bool {

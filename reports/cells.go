@@ -95,12 +95,22 @@ func compareCases(x, y results.Case) int {
 	return result
 }
 
-// labelCells names the tick rate, length and content of a case only where they
-// tell it from another of its scenario.
+// usualTickRate is the thesis's and the scenarios' own, and goes without saying.
+const usualTickRate = 30
+
+func caseLabel(c results.Case) string {
+	if c.TickRate == 0 || c.TickRate == usualTickRate {
+		return c.Name()
+	}
+	return fmt.Sprintf("%s tick-rate=%d", c.Name(), c.TickRate)
+}
+
+// labelCells names the length and content of a case only where they tell it from
+// another of its scenario.
 func (a *arrangement) labelCells() {
 	type variety struct {
-		first                   results.Case
-		rate, duration, content bool
+		first             results.Case
+		duration, content bool
 	}
 	varieties := map[string]*variety{}
 	for _, c := range a.cells {
@@ -108,16 +118,12 @@ func (a *arrangement) labelCells() {
 			varieties[c.Scenario] = &variety{first: c.Case}
 		}
 		v := varieties[c.Scenario]
-		v.rate = v.rate || c.TickRate != v.first.TickRate
 		v.duration = v.duration || c.Duration != v.first.Duration
 		v.content = v.content || c.Map == v.first.Map && c.Digest != v.first.Digest
 	}
 	for _, c := range a.cells {
 		v := varieties[c.Scenario]
-		c.label = c.Name()
-		if v.rate {
-			c.label += fmt.Sprintf(" tick-rate=%d", c.TickRate)
-		}
+		c.label = caseLabel(c.Case)
 		if v.duration {
 			c.label += fmt.Sprintf(" duration=%gs", c.Duration)
 		}
@@ -213,6 +219,15 @@ func (e *entry) count(holds func(*results.Run) bool) int {
 
 func (e *entry) saturated() bool {
 	return e.count(func(r *results.Run) bool { return r.Saturated }) > 0
+}
+
+// lostSeed reports whether some seed was tried but has no valid run.
+func (e *entry) lostSeed() bool {
+	made := map[uint64]bool{}
+	for _, run := range e.valid {
+		made[run.Seed] = true
+	}
+	return slices.ContainsFunc(e.invalid, func(r *results.Run) bool { return !made[r.Seed] })
 }
 
 // complete reports whether the entry's bytes are all that the protocol needs.

@@ -54,14 +54,27 @@ func (a *arrangement) dot(e *entry, f figure) chart.Dot {
 	return chart.Dot{Style: a.style(e.protocol), Value: e.value(f, kilobyte), Hollow: e.saturated(), Tip: e.tip(f)}
 }
 
+// A quantity is bytes, as a chart names them.
+type quantity struct {
+	key, title, axis string
+	bytes            figure
+}
+
+var (
+	wireDown    = quantity{"down", "Bytes down", "wire bytes down, kB", downBytes}
+	wireUp      = quantity{"up", "Bytes up", "wire bytes up, kB", upBytes}
+	wireBoth    = quantity{"both", "Bytes both ways", "wire bytes both ways, kB", bothBytes}
+	thesisCount = quantity{"thesis", "Bytes down by the thesis's count", "thesis's count, kB", thesisBytes}
+)
+
 // repeatsChart sets the profiles of one case side by side.
-func (a *arrangement) repeatsChart(cells []*cell, way string, f figure) chart.Dots {
-	figure := chart.Dots{Title: "Bytes " + way + ", by profile and repeat", Subtitle: cells[0].label, X: chart.Axis{Label: "wire bytes " + way + ", kB"}}
+func (a *arrangement) repeatsChart(cells []*cell, q quantity) chart.Dots {
+	figure := chart.Dots{Title: q.title + ", by profile and repeat", Subtitle: cells[0].label, X: chart.Axis{Label: q.axis}}
 	for _, protocol := range a.protocols {
 		label := protocol
 		for _, c := range cells {
 			if e := c.entry(protocol); e != nil {
-				figure.Rows = append(figure.Rows, chart.DotRow{Label: label, Detail: c.profile, Dots: []chart.Dot{a.dot(e, f)}})
+				figure.Rows = append(figure.Rows, chart.DotRow{Label: label, Detail: c.profile, Dots: []chart.Dot{a.dot(e, q.bytes)}})
 				label = ""
 			}
 		}
@@ -70,10 +83,13 @@ func (a *arrangement) repeatsChart(cells []*cell, way string, f figure) chart.Do
 }
 
 // overviewChart has a row for each case on a profile.
-func (a *arrangement) overviewChart(cells []*cell) chart.Dots {
-	figure := chart.Dots{Title: "Bytes down in every cell", Subtitle: "on " + cells[0].profile, X: chart.Axis{Label: "wire bytes down, kB"}}
+func (a *arrangement) overviewChart(cells []*cell, q quantity) chart.Dots {
+	figure := chart.Dots{Title: q.title + ", in every cell", Subtitle: "on " + cells[0].profile, X: chart.Axis{Label: q.axis}}
 	for _, e := range a.pooled(cells) {
 		figure.Legend = append(figure.Legend, a.style(e.protocol))
+		for _, mean := range meansOver(a.cells, e.protocol, q.bytes) {
+			figure.X.Include = append(figure.X.Include, mean/kilobyte)
+		}
 	}
 	for i, c := range cells {
 		// A parameter that is the same throughout a scenario would only take room.
@@ -85,12 +101,12 @@ func (a *arrangement) overviewChart(cells []*cell) chart.Dots {
 				details = append(details, word)
 			}
 		}
-		row := chart.DotRow{Detail: strings.Join(details, " ")}
 		if i == 0 || cells[i-1].Scenario != c.Scenario {
-			row.Label = c.Scenario
+			figure.Rows = append(figure.Rows, chart.DotRow{Label: c.Scenario})
 		}
+		row := chart.DotRow{Detail: strings.Join(details, " ")}
 		for _, e := range c.entries {
-			dot := a.dot(e, downBytes)
+			dot := a.dot(e, q.bytes)
 			dot.Repeats = nil
 			row.Dots = append(row.Dots, dot)
 		}
@@ -99,10 +115,16 @@ func (a *arrangement) overviewChart(cells []*cell) chart.Dots {
 	return figure
 }
 
-func (a *arrangement) splitChart(c *cell) chart.Bars {
+// splitChart has the same scale for all the cells of a case.
+func (a *arrangement) splitChart(c *cell, beside []*cell) chart.Bars {
 	figure := chart.Bars{
 		Title: "What the bytes are spent on", Subtitle: c.String(), X: chart.Axis{Label: "wire bytes, kB"},
 		Parts: []string{"payload", "headers", "TCP acknowledgements", "TCP retransmissions"},
+	}
+	for _, other := range beside {
+		for _, e := range other.entries {
+			figure.X.Include = append(figure.X.Include, e.mean(downBytes)/kilobyte, e.mean(upBytes)/kilobyte)
+		}
 	}
 	for _, e := range c.entries {
 		label := e.name()
@@ -120,7 +142,7 @@ func (a *arrangement) splitChart(c *cell) chart.Bars {
 func (a *arrangement) errorChart(c *cell) chart.XY {
 	figure := chart.XY{
 		Title: "Bytes against view error", Subtitle: c.String(), Form: chart.Scatter,
-		X: chart.Axis{Label: "mean position error, tiles", Linear: true}, Y: chart.Axis{Label: "wire bytes down, kB"},
+		X: chart.Axis{Label: "mean position error, tiles", Linear: true}, Y: chart.Axis{Label: wireDown.axis},
 	}
 	for _, e := range c.entries {
 		if math.IsNaN(e.mean(positionError)) {
@@ -138,21 +160,21 @@ func (a *arrangement) rateChart(c *cell) chart.XY {
 	const mostSteps = 40
 	figure := chart.XY{
 		Title: "Rate over time", Subtitle: c.String(), Form: chart.Lines,
-		X: chart.Axis{Label: "time, s", Linear: true}, Y: chart.Axis{Label: "down, kbit/s"},
+		X: chart.Axis{Label: "time, s", Linear: true}, Y: chart.Axis{Label: "down, kbit/s", Floor: true},
 	}
 	step, length := 0.0, 0.0
 	for _, e := range c.entries {
 		for _, run := range e.valid {
-			step, length = max(step, run.Rate.StepSeconds), max(length, run.Rate.StepSeconds*float64(len(run.Rate.Down)))
+			step, length = max(step, run.Rate.StepSeconds), max(length, run.Seconds)
 		}
 	}
-	if !(length > 0) {
+	if !(length > 0 && step > 0) {
 		return figure
 	}
 	step *= math.Ceil(length / step / mostSteps)
 	for _, e := range filter(c.entries, func(e *entry) bool { return len(e.valid) > 0 }) {
 		series := chart.Series{Style: a.style(e.protocol)}
-		for i, rate := range e.rates(step, int(math.Ceil(length/step-1e-9))) {
+		for i, rate := range e.rates(step, max(int(length/step+1e-6), 1)) {
 			series.Points = append(series.Points, chart.Point{X: chart.Value{Mean: (float64(i) + 0.5) * step}, Y: chart.Value{Mean: rate}})
 		}
 		figure.Series = append(figure.Series, series)
@@ -168,7 +190,7 @@ func (e *entry) rates(step float64, steps int) []float64 {
 		own := run.Rate.StepSeconds
 		for i, bytes := range run.Rate.Down {
 			from, to := float64(i)*own, float64(i+1)*own
-			for n := int(from / step); own > 0 && n < steps && float64(n)*step < to; n++ {
+			for n := int(from / step); own > 0 && n >= 0 && n < steps && float64(n)*step < to; n++ {
 				overlap := min(to, float64(n+1)*step) - max(from, float64(n)*step)
 				rates[n] += float64(bytes) * max(overlap, 0) / own * 8 / 1000 / step / float64(len(e.valid))
 			}
@@ -178,13 +200,10 @@ func (e *entry) rates(step float64, steps int) []float64 {
 }
 
 // sweepChart also describes the crossovers that it marks.
-func (a *arrangement) sweepChart(s *sweep, by count) (chart.XY, []string) {
+func (a *arrangement) sweepChart(s *sweep, by quantity) (chart.XY, []string) {
 	figure := chart.XY{
-		Title: "Bytes down " + by.name, Subtitle: s.fixed.Name() + " on " + s.cells[0].profile,
-		X: chart.Axis{Label: s.quantity(), Whole: true}, Y: chart.Axis{Label: "bytes down, kB"},
-	}
-	if s.fixed.TickRate > 0 && strings.Contains(s.cells[0].label, " tick-rate=") {
-		figure.Subtitle += fmt.Sprintf(", %d %s", s.fixed.TickRate, tickRate)
+		Title: by.title, Subtitle: caseLabel(s.fixed) + " on " + s.cells[0].profile,
+		X: chart.Axis{Label: s.quantity(), Whole: true}, Y: chart.Axis{Label: by.axis},
 	}
 	entries := filter(a.pooled(s.cells), func(e *entry) bool { return len(e.values(by.bytes)) > 0 })
 	var sentences []string

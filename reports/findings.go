@@ -140,11 +140,7 @@ func findingTables(findings []finding) []sheet.Table {
 // A duel is the thesis's two methods in one cell.
 type duel struct{ state, command *entry }
 
-// The thesis's conditions.
-const (
-	studyProfile  = "clean"
-	studyTickRate = 30
-)
+const studyProfile = "clean"
 
 func duelIn(c *cell) duel { return duel{c.entry("state"), c.entry("command")} }
 
@@ -169,7 +165,7 @@ func (t *trial) encounterAt(scenario string, movers, guards, rate int) duel {
 }
 
 func (t *trial) encounter(scenario string, movers, guards int) duel {
-	return t.encounterAt(scenario, movers, guards, studyTickRate)
+	return t.encounterAt(scenario, movers, guards, usualTickRate)
 }
 
 // corners are the sizes, in movers and guards, at which the thesis ran its
@@ -212,12 +208,12 @@ func (t *trial) require(so bool, otherwise string, d duel) {
 	spent := func(e *entry) string {
 		return fmt.Sprintf("%s %ss of %s", sheet.Fixed(e.mean(t.parts), 0), t.part, sheet.Bytes(e.mean(t.partBytes)/e.mean(t.parts)))
 	}
-	t.say("So %s: command sends %s, and state %s.", otherwise, spent(d.command), spent(d.state))
+	t.say("Against the finding, %s: there command sends %s, and state %s.", otherwise, spent(d.command), spent(d.state))
 }
 
 // sayCrossover looks along a scenario's sweeps for the methods changing places.
 func (t *trial) sayCrossover(scenario string) {
-	studied := t.studied(scenario, studyTickRate)
+	studied := t.studied(scenario, usualTickRate)
 	for _, s := range (&arrangement{cells: studied}).sweeps() {
 		crossovers := s.crossovers("state", "command", t.bytes)
 		for _, x := range crossovers {
@@ -241,7 +237,7 @@ func (t *trial) mostCases() {
 	}
 	pass := bestOf(duels[:len(corners())])
 	// The thesis's random movement went up to ten units.
-	random := filter(t.studied("random", studyTickRate), func(c *cell) bool { return c.Params["units"] == 1 || c.Params["units"] == 10 })
+	random := filter(t.studied("random", usualTickRate), func(c *cell) bool { return c.Params["units"] == 1 || c.Params["units"] == 10 })
 	t.lacking = t.lacking || len(random) < 2
 	for _, c := range random {
 		duels = append(duels, duelIn(c))
@@ -249,7 +245,10 @@ func (t *trial) mostCases() {
 	wins, elsewhere := len(filter(duels, t.commandWins)), bestOf(duels[len(corners()):])
 	t.say("Command wins %d of %d cases. Its best lead is %s in the straight pass, and %s elsewhere.",
 		wins, len(duels), sheet.Times(t.lead(pass)), sheet.Times(t.lead(elsewhere)))
-	t.require(2*wins > len(duels), "it does not win most, though in its best pass", pass)
+	if t.lead(pass) > near*10 {
+		t.say("That is well beyond the thesis's tenfold.")
+	}
+	t.require(2*wins > len(duels), "commands do not win most cases, though they do best in the pass", pass)
 	t.require(t.lead(pass) >= tenfold, "the lead is not tenfold", pass)
 	t.require(t.lead(elsewhere) <= tie*t.lead(pass), "the best case is not the straight pass", elsewhere)
 }
@@ -310,19 +309,22 @@ func (t *trial) narrowTerrain() {
 func (t *trial) rapidMovement() {
 	one, ten := t.encounter("rapid-in-out", 1, 1), t.encounter("rapid-in-out", 10, 1)
 	t.say("With 1 mover, %s. With 10, %s.", t.outcome(one), t.outcome(ten))
-	t.require(t.lead(one) <= near && t.lead(one) >= 1/near, "the two are not near with 1", one)
+	t.require(t.lead(one) <= near && t.lead(one) >= 1/near, "the two are not near with 1 mover", one)
 	t.require(t.stateWins(ten), "commands do not lose with 10", ten)
 	t.sayCrossover("rapid-in-out")
 }
 
 func (t *trial) fasterUpdates() {
-	ten := t.encounterAt("rapid-in-out", 10, 1, 2*studyTickRate)
+	ten := t.encounterAt("rapid-in-out", 10, 1, 2*usualTickRate)
 	t.say("With 10 movers at 60 ticks a second, %s.", t.outcome(ten))
 	t.require(t.commandWins(ten), "commands do not win", ten)
+	if t.commandWins(t.encounter("rapid-in-out", 10, 1)) {
+		t.say("But command wins at 30 already, so the rate is not what decides it.")
+	}
 }
 
 func (t *trial) randomMovement() {
-	cells := t.studied("random", studyTickRate)
+	cells := t.studied("random", usualTickRate)
 	if len(cells) < 2 || cells[len(cells)-1].Params["units"] < 10 {
 		t.lacking = true
 		return

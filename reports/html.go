@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports/chart"
 	"github.com/rtsmeasure/rtsmeasure/reports/page"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
@@ -31,7 +32,7 @@ const (
 	// casesRoom and the rest are in bytes of markup. Replays get what is left.
 	casesRoom    = 4_000_000
 	sweepsRoom   = 1_000_000
-	mostOverview = 80 // rows
+	mostOverview = 60 // rows
 	mostInvalid  = 1000
 	mostLinks    = 100 // of one protocol in one cell
 )
@@ -163,15 +164,7 @@ func (a *arrangement) report() *report {
 		}
 		r.Findings = append(r.Findings, shown)
 	}
-	for _, profile := range a.profiles {
-		if cells := a.on(profile); len(cells) > 1 {
-			caption := "Means, with 95% intervals."
-			if len(cells) > mostOverview {
-				caption += fmt.Sprintf(" An even sample of the %d cells.", len(cells))
-			}
-			r.Overview = append(r.Overview, r.illustrate(a.overviewChart(spread(cells, mostOverview)).SVG(), caption, "overview", profile))
-		}
-	}
+	r.addOverview(a)
 	r.addSweeps(a)
 	r.addCases(a)
 	return r
@@ -197,11 +190,26 @@ func (r *report) illustrate(svg template.HTML, caption string, words ...string) 
 	return illustration{svg, caption, name}
 }
 
+func (r *report) addOverview(a *arrangement) {
+	for _, q := range []quantity{wireDown, wireBoth} {
+		for _, profile := range a.profiles {
+			cells := a.on(profile)
+			if len(cells) < 2 {
+				continue
+			}
+			caption := "Means, with 95% intervals."
+			if len(cells) > mostOverview {
+				caption += fmt.Sprintf(" An even sample of the %d cells.", len(cells))
+			}
+			r.Overview = append(r.Overview, r.illustrate(a.overviewChart(spread(cells, mostOverview), q).SVG(), caption, "overview", profile, q.key))
+		}
+	}
+}
+
 func (r *report) addSweeps(a *arrangement) {
-	byCount, onWire := counts()[0], counts()[1]
-	shown := []count{onWire}
+	shown := []quantity{wireDown, wireBoth}
 	if r.Findings != nil {
-		shown = []count{byCount, onWire}
+		shown = []quantity{thesisCount, wireDown}
 	}
 	room, sweeps := sweepsRoom, a.sweeps()
 	for i, s := range sweeps {
@@ -213,7 +221,7 @@ func (r *report) addSweeps(a *arrangement) {
 			figure, crossovers := a.sweepChart(s, by)
 			caption := "No two curves change places by more than their noise."
 			if len(crossovers) > 0 {
-				caption = "Ringed: " + strings.Join(crossovers, "; ") + "."
+				caption = "Ringed: " + strings.Join(crossovers, "; ") + ". Crossings within the noise are not ringed."
 			} else if len(figure.Series) < 2 {
 				caption = ""
 			}
@@ -265,21 +273,25 @@ func (r *report) caseSection(a *arrangement, cells []*cell) caseSection {
 		s.Figures = append(s.Figures, r.illustrate(svg, caption, append([]string{s.Label}, words...)...))
 	}
 	const repeats = "Means with 95% intervals; each speck is a repeat."
-	add(a.repeatsChart(cells, "down", downBytes).SVG(), repeats, "down")
-	add(a.repeatsChart(cells, "up", upBytes).SVG(), repeats, "up")
+	add(a.repeatsChart(cells, wireDown).SVG(), repeats, "down")
+	add(a.repeatsChart(cells, wireUp).SVG(), repeats, "up")
 	for _, c := range cells {
-		add(a.splitChart(c).SVG(), "What a protocol over UDP acknowledges or repeats is part of its payload.", c.profile, "split")
+		add(a.splitChart(c, cells).SVG(), "What a protocol over UDP acknowledges or repeats is part of its payload.", c.profile, "split")
 	}
-	for _, c := range cells {
-		if figure := a.errorChart(c); len(figure.Series) > 0 {
-			add(figure.SVG(), "Lower and further left is better. Missing and ghost units are in the table.", c.profile, "error")
+	sideBySide := func(draw func(*cell) chart.XY, caption, name string) {
+		figures := make([]chart.XY, len(cells))
+		for i, c := range cells {
+			figures[i] = draw(c)
+		}
+		chart.ShareAxes(figures)
+		for i, figure := range figures {
+			if len(figure.Series) > 0 {
+				add(figure.SVG(), caption, cells[i].profile, name)
+			}
 		}
 	}
-	for _, c := range cells {
-		if figure := a.rateChart(c); len(figure.Series) > 0 {
-			add(figure.SVG(), "The mean of the repeats, through the match and its drain.", c.profile, "rate")
-		}
-	}
+	sideBySide(a.errorChart, "Lower and further left is better. Missing and ghost units are in the table.", "error")
+	sideBySide(a.rateChart, "The mean of the repeats.", "rate")
 	return s
 }
 

@@ -10,6 +10,7 @@
 
   let frames = [], panes = null;
   let at = 0; // seconds
+  let poster = true; // whether the moment shown is one that the reader did not choose
   let animation = null;
   let latestLoad = 0;
 
@@ -75,7 +76,8 @@
   }
 
   function start() {
-    if (at >= end()) at = 0;
+    if (poster || at >= end()) at = 0;
+    poster = false;
     play.textContent = "Pause";
     let before = null;
     animation = requestAnimationFrame(function step(now) {
@@ -95,7 +97,8 @@
     if (mine !== latestLoad) return;
     frames = replay.frames;
     panes = new Panes(stage, replay);
-    at = rewind ? busiestMoment() : Math.min(at, end());
+    if (rewind) poster = animation === null;
+    at = !rewind ? Math.min(at, end()) : poster ? busiestMoment() : 0;
     about.textContent = take.about;
     stage.dataset.protocol = take.protocol;
     show();
@@ -114,11 +117,13 @@
   }
 
   cell.replaceChildren(...reels.map(reel => new Option(reel.cell)));
+  cell.selectedIndex = reels.reduce((most, reel, i) => reel.activity > reels[most].activity ? i : most, 0);
   cell.onchange = chooseCell;
   protocol.onchange = () => load(false);
   maphack.onchange = show;
   play.onclick = () => animation === null ? panes && start() : pause();
   scrub.oninput = () => {
+    poster = false;
     if (panes) at = scrub.value * end();
     show();
   };

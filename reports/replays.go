@@ -28,6 +28,8 @@ const (
 type reel struct {
 	Cell    string `json:"cell"`
 	Replays []take `json:"replays"`
+	// Activity lets the page open on the cell with most to see.
+	Activity uint64 `json:"activity"`
 }
 
 // A take is one protocol's replay.
@@ -67,7 +69,7 @@ func (a *arrangement) reels(dir *results.Dir, room int) (reels []reel, notes []s
 			takes = append(takes, t)
 		}
 		if size, fits := fit(takes, room/(len(bySize)-i)); fits {
-			packed[c] = reel{c.String(), takes}
+			packed[c] = reel{c.String(), takes, c.activity()}
 			room -= size
 		}
 	}

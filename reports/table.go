@@ -17,7 +17,10 @@ func (a *arrangement) tables() []sheet.Table {
 	tables = append(tables, sheet.Table{Notes: a.legend()})
 	tables = append(tables, a.summaries()...)
 	tables = append(tables, findingTables(a.findings())...)
-	return append(tables, sheet.Table{Notes: append(a.caveats(), a.answer()...)})
+	if caveats := a.caveats(); len(caveats) > 0 {
+		tables = append(tables, sheet.Table{Notes: caveats})
+	}
+	return append(tables, sheet.Table{Notes: a.answer()})
 }
 
 // A column of a table of entries.
@@ -28,6 +31,10 @@ type column struct {
 
 func meanColumn(name, unit string, f figure, scale float64, decimals int) column {
 	return column{sheet.Column{Name: name, Unit: unit}, func(e *entry) string { return sheet.Fixed(e.mean(f)*scale, decimals) }}
+}
+
+func rateColumn(name string, bytes figure) column {
+	return column{sheet.Column{Name: name, Unit: "kbit/s"}, func(e *entry) string { return sheet.Number(e.mean(kbits(bytes))) }}
 }
 
 func pairColumn(name, unit string, first, second figure) column {
@@ -42,15 +49,15 @@ func pairColumn(name, unit string, first, second figure) column {
 // byteColumns gives a mean and its margin, in one unit for the whole cell so
 // that sizes can be compared by their length.
 func byteColumns(c *cell, name string, f figure) []column {
-	unit, scale := "bytes", 1.0
-	if slices.ContainsFunc(c.entries, func(e *entry) bool { return e.mean(f) >= 1e7 }) {
-		unit, scale = "kB", 1e-3
+	unit, format := "bytes", func(bytes float64) string { return sheet.Fixed(bytes, 0) }
+	if slices.ContainsFunc(c.entries, func(e *entry) bool { return e.mean(bothBytes) >= 500*kilobyte }) {
+		unit, format = "kB", func(bytes float64) string { return sheet.Number(bytes / kilobyte) }
 	}
-	columns := []column{meanColumn(name, unit, f, scale, 0)}
+	columns := []column{{sheet.Column{Name: name, Unit: unit}, func(e *entry) string { return format(e.mean(f)) }}}
 	if slices.ContainsFunc(c.entries, func(e *entry) bool { return len(e.valid) > 1 }) {
 		columns = append(columns, column{sheet.Column{Name: "±", Unit: "95%"}, func(e *entry) string {
 			_, margin := e.interval(f)
-			return sheet.Fixed(margin*scale, 0)
+			return format(margin)
 		}})
 	}
 	return columns
@@ -64,7 +71,7 @@ func (a *arrangement) cellTables(cells []*cell) []sheet.Table {
 			meanColumn("miss", "%", missing, 100, 1), meanColumn("ghost", "%", ghost, 100, 1),
 			pairColumn("reveal ms", "p50/p99", revealP50, revealP99), meanColumn("order", "ms", orderP50, 1, 0))
 	} else {
-		rest = append(rest, meanColumn("up", "kbit/s", kbits(upBytes), 1, 1))
+		rest = append(rest, rateColumn("up", upBytes))
 	}
 	if a.measured(thesisBytes) {
 		rest = append(rest, column{sheet.Column{Name: "thesis", Unit: "count"}, func(e *entry) string { return sheet.Bytes(e.mean(thesisBytes)) }})
@@ -82,7 +89,7 @@ func (a *arrangement) cellTables(cells []*cell) []sheet.Table {
 		columns := slices.Concat(
 			[]column{{sheet.Column{Name: a.subject(), Left: true}, (*entry).name}},
 			byteColumns(c, "down", downBytes), []column{ratioColumn(c)}, byteColumns(c, "up", upBytes),
-			[]column{pairColumn("packets", "down/up", downPackets, upPackets), meanColumn("down", "kbit/s", kbits(downBytes), 1, 1)},
+			[]column{pairColumn("packets", "down/up", downPackets, upPackets), rateColumn("down", downBytes)},
 			rest)
 		t := tabulate(c.entries, columns)
 		t.Title, t.Notes = c.title(), c.notes()
@@ -104,7 +111,7 @@ func tabulate(entries []*entry, columns []column) sheet.Table {
 
 func ratioColumn(c *cell) column {
 	least := best(c.entries, downBytes)
-	return column{sheet.Column{Name: "ratio", Unit: "to best"}, func(e *entry) string {
+	return column{sheet.Column{Name: "ratio", Unit: "down"}, func(e *entry) string {
 		if e.complete() && e.mean(downBytes) == least.mean(downBytes) {
 			return "best"
 		}
@@ -162,6 +169,7 @@ func (c *cell) notes() []string {
 			return ""
 		}
 	}
+	tenths := func(v float64) string { return sheet.Fixed(v, 1) }
 	repeats := len(c.seeds())
 	remark("Fewer valid runs, so not the same seeds", func(e *entry) string {
 		if len(e.valid) >= repeats {
@@ -173,9 +181,9 @@ func (c *cell) notes() []string {
 	remark("View not exact at the end", inRuns(func(r *results.Run) bool {
 		return r.View != nil && r.View.ExactAtEnd != nil && !*r.View.ExactAtEnd
 	}))
-	remark("Packets a run lost at a full queue", above(0, overflowed, sheet.Number))
+	remark("Packets lost at a full queue, a run", above(0, overflowed, tenths))
 	remark("Sightings that never arrived", above(0.005, unrevealed, sheet.Percent))
-	remark("Ticks a run stalled", above(0, stalls, sheet.Number))
+	remark("Stalled ticks a run", above(0, stalls, tenths))
 	return notes
 }
 
@@ -184,7 +192,7 @@ func (a *arrangement) anyEntry(holds func(*entry) bool) bool {
 }
 
 func (a *arrangement) legend() []string {
-	legend := "Means of valid runs, from the capture and without set-up; down is server to clients. Ratio: of down bytes."
+	legend := "Means of valid runs, from the capture and without set-up; down is server to clients. Ratio: to the best."
 	if a.measured(missing) {
 		legend += " Error: of drawn positions. Miss, ghost: unit-ticks that a client lacks, or draws and should not." +
 			" Reveal: from entering sight to the client knowing. Order: from click to server, median."
@@ -206,14 +214,18 @@ func (a *arrangement) legend() []string {
 
 // caveats states the runs that the statistics lack.
 func (a *arrangement) caveats() []string {
-	const mostListed = 5
+	const mostListed = 3
 	var notes []string
 	if tried := len(filter(a.Runs, func(r results.Run) bool { return r.Attempt <= 1 })); tried < a.Planned {
 		notes = append(notes, fmt.Sprintf("Incomplete: only %d of %s took place.", tried, sheet.Count(a.Planned, "planned run")))
 	}
 	invalid := a.invalidRuns()
 	if len(invalid.Rows) > 0 {
-		notes = append(notes, fmt.Sprintf("Invalid and left out: %d of %s.", len(invalid.Rows), sheet.Count(len(a.Runs), "run")))
+		note := fmt.Sprintf("Invalid and left out: %d of %s.", len(invalid.Rows), sheet.Count(len(a.Runs), "run"))
+		if !a.anyEntry((*entry).lostSeed) {
+			note += " A valid rerun has taken the place of each."
+		}
+		notes = append(notes, note)
 	}
 	for _, row := range invalid.Rows[:min(len(invalid.Rows), mostListed)] {
 		notes = append(notes, fmt.Sprintf("- %s, %s, seed %s, attempt %s: %s", row[0], row[1], row[2], row[3], row[4]))

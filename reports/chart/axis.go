@@ -17,6 +17,12 @@ type Axis struct {
 	Linear bool
 	// Whole keeps the ticks on whole numbers.
 	Whole bool
+	// Floor allows a logarithmic scale in spite of zeros, which then lie on the
+	// axis's low end.
+	Floor bool
+	// Include is values to hold beside the figure's own, so that figures that
+	// stand side by side can have one scale.
+	Include []float64
 }
 
 // logSpread is the ratio of most to least beyond which a linear axis would
@@ -32,18 +38,22 @@ type scale struct {
 	ticks     []float64
 }
 
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+// finite also rules out what is so large that arithmetic on it could overflow.
+func finite(v float64) bool { return math.Abs(v) < 1e30 }
 
 // fit makes a scale that holds the values.
 func (a Axis) fit(values []float64, from, to float64) scale {
-	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	values = slices.DeleteFunc(slices.Concat(values, a.Include), func(v float64) bool { return !finite(v) || a.Floor && v == 0 })
 	if len(values) == 0 {
 		values = []float64{0}
 	}
 	least, most := slices.Min(values), slices.Max(values)
 	s := scale{label: a.Label, from: from, to: to}
-	if !a.Linear && least > 0 && most > logSpread*least {
+	if !a.Linear && least > 1e-30 && most > logSpread*least {
 		s.fitLog(least, most)
+		if a.Floor {
+			s.label = a.Label + " (log, 0 at the axis)"
+		}
 		return s
 	}
 	s.low, s.high = min(least, 0), max(most, 0)

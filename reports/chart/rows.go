@@ -16,11 +16,22 @@ type Dots struct {
 }
 
 // DotRow is one row. Label may be empty, to continue the row above, and Detail
-// tells apart the rows that share one.
+// tells apart the rows that share one. A row without dots is a heading.
 type DotRow struct {
 	Label, Detail string
 	Dots          []Dot
 }
+
+// dodge is how far apart, in height, a crowded row's dots are set, so that their
+// intervals do not hide each other.
+func (r DotRow) dodge() float64 {
+	if len(r.Dots) > 2 {
+		return 3
+	}
+	return 0
+}
+
+func (r DotRow) height() float64 { return rowHeight + r.dodge()*float64(len(r.Dots)-1) }
 
 // Dot is a value in a row.
 type Dot struct {
@@ -38,12 +49,12 @@ type rowLabels struct {
 	bottom        float64
 }
 
-func (l *rowLabels) add(label, detail string) {
+func (l *rowLabels) add(label, detail string, height float64) {
 	if label != "" {
 		l.bottom += groupGap
 	}
-	l.ys = append(l.ys, l.bottom+rowHeight/2)
-	l.bottom += rowHeight
+	l.ys = append(l.ys, l.bottom+height/2)
+	l.bottom += height
 	l.label = min(max(l.label, textWidth(label)), 0.22*width)
 	l.detail = min(max(l.detail, textWidth(detail)), 0.4*width)
 }
@@ -68,7 +79,11 @@ func (f Dots) SVG() template.HTML {
 	labels := rowLabels{bottom: c.top}
 	var values []float64
 	for _, row := range f.Rows {
-		labels.add(row.Label, row.Detail)
+		if len(row.Dots) == 0 {
+			labels.add(" ", "", rowHeight)
+		} else {
+			labels.add(row.Label, row.Detail, row.height())
+		}
 		for _, dot := range row.Dots {
 			values = append(values, dot.extent()...)
 		}
@@ -79,13 +94,20 @@ func (f Dots) SVG() template.HTML {
 	for i, row := range f.Rows {
 		y := labels.ys[i]
 		if row.Label != "" {
-			c.line(edge, y-(rowHeight+groupGap)/2, x.to, y-(rowHeight+groupGap)/2, gridInk, 1)
+			c.line(edge, y-(row.height()+groupGap)/2, x.to, y-(row.height()+groupGap)/2, gridInk, 1)
+		} else if row.dodge() > 0 {
+			c.line(x.from, y-row.height()/2, x.to, y-row.height()/2, gridInk, 1)
+		}
+		if len(row.Dots) == 0 {
+			c.text(edge, y+4, start, `font-weight="600"`, shorten(row.Label, width/2))
+			continue
 		}
 		labels.draw(c, y, row.Label, row.Detail)
-		for _, dot := range row.Dots {
+		for place, dot := range row.Dots {
 			if !finite(dot.Mean) {
 				continue
 			}
+			y := y + row.dodge()*(float64(place)-float64(len(row.Dots)-1)/2)
 			for n, repeat := range dot.Repeats {
 				// Spread over the row's height, so that equal repeats can be counted.
 				c.speck(x.at(repeat), y+12*((float64(n)+0.5)/float64(len(dot.Repeats))-0.5), dot.Color)
@@ -134,7 +156,7 @@ func (f Bars) SVG() template.HTML {
 	labels := rowLabels{bottom: c.top}
 	var totals []float64
 	for _, row := range f.Rows {
-		labels.add(row.Label, row.Detail)
+		labels.add(row.Label, row.Detail, rowHeight)
 		totals = append(totals, row.sum())
 	}
 	bottom := labels.bottom + groupGap

@@ -8,7 +8,6 @@ import (
 	"html"
 	"html/template"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
@@ -17,7 +16,7 @@ import (
 const (
 	width     = 520.0
 	edge      = 8.0
-	charWidth = 6.4 // of the usual letter at the usual size
+	charWidth = 6.8 // of the usual letter at the usual size
 	ink       = "#1c2128"
 	faintInk  = "#59636e"
 	gridInk   = "#e4e7eb"
@@ -68,22 +67,45 @@ type canvas struct {
 
 func escape(s string) string { return html.EscapeString(sheet.Printable(s)) }
 
-func textWidth(s string) float64 { return charWidth * float64(utf8.RuneCountInString(s)) }
+// textWidth is an estimate, since the viewer chooses the font.
+func textWidth(s string) float64 {
+	total := 0.0
+	for _, r := range s {
+		switch {
+		case strings.ContainsRune("ijlrtf .,-", r):
+			total += 0.55 * charWidth
+		case strings.ContainsRune("mwMW", r) || r >= firstWideScript:
+			total += 1.6 * charWidth
+		default:
+			total += charWidth
+		}
+	}
+	return total
+}
+
+// firstWideScript is where the characters of East Asia begin.
+const firstWideScript = 0x2E80
 
 // shorten cuts text that would be wider than room.
 func shorten(s string, room float64) string {
 	if textWidth(s) <= room {
 		return s
 	}
-	return string([]rune(s)[:int(room/charWidth)-1]) + "…"
+	used := textWidth("…")
+	for i, r := range s {
+		if used += textWidth(string(r)); used > room {
+			return s[:i] + "…"
+		}
+	}
+	return s
 }
 
 func newCanvas(title, subtitle string) *canvas {
 	c := &canvas{title: title, top: 26}
-	c.text(edge, 17, start, `font-size="14" font-weight="600"`, shorten(title, width*0.88))
+	c.text(edge, 17, start, `font-size="14" font-weight="600"`, shorten(title, width*0.8))
 	if subtitle != "" {
 		c.title += ": " + subtitle
-		c.faint(edge, 34, start, shorten(subtitle, width*1.05))
+		c.faint(edge, 34, start, shorten(subtitle, width-2*edge))
 		c.top += 17
 	}
 	return c
@@ -131,7 +153,7 @@ func (c *canvas) key(names []string, symbol func(i int, x, y float64)) {
 		}
 		symbol(i, x+5, c.top+8)
 		c.text(x+14, c.top+12, start, "", name)
-		x += 26 + textWidth(name)
+		x += 25 + textWidth(name)
 	}
 	c.top += 20
 }

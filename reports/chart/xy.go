@@ -60,18 +60,36 @@ type XY struct {
 	Crossings       []Crossing
 }
 
+func (f XY) extent() (xs, ys []float64) {
+	for _, s := range f.Series {
+		for _, p := range s.Points {
+			xs, ys = append(xs, p.X.extent()...), append(ys, p.Y.extent()...)
+		}
+	}
+	return xs, ys
+}
+
+// ShareAxes gives figures the same scales.
+func ShareAxes(figures []XY) {
+	var allX, allY []float64
+	for _, f := range figures {
+		xs, ys := f.extent()
+		allX, allY = append(allX, xs...), append(allY, ys...)
+	}
+	for i := range figures {
+		figures[i].X.Include, figures[i].Y.Include = allX, allY
+	}
+}
+
 // SVG draws the figure.
 func (f XY) SVG() template.HTML {
 	const plotHeight = 220
 	c := newCanvas(f.Title, f.Subtitle)
 	var styles []Style
-	var xs, ys []float64
 	for _, s := range f.Series {
 		styles = append(styles, s.Style)
-		for _, p := range s.Points {
-			xs, ys = append(xs, p.X.extent()...), append(ys, p.Y.extent()...)
-		}
 	}
+	xs, ys := f.extent()
 	c.legend(styles)
 	top, bottom := c.top+6, c.top+6+plotHeight
 	y := f.Y.fit(ys, bottom, top)
@@ -79,8 +97,9 @@ func (f XY) SVG() template.HTML {
 	for _, tick := range y.ticks {
 		left = max(left, 34+textWidth(tickText(tick)))
 	}
-	x := f.X.fit(xs, left, width-2*edge)
-	c.verticalAxis(y, x.from, x.to)
+	// The gap keeps markers at zero clear of the axis.
+	x := f.X.fit(xs, left+10, width-2*edge)
+	c.verticalAxis(y, left, x.to)
 	c.horizontalAxis(x, top, bottom)
 	for _, s := range f.Series {
 		if f.Form != Scatter {

@@ -87,8 +87,10 @@ class Panes {
     const canvas = Object.assign(document.createElement("canvas"), {width, height});
     const image = new ImageData(width, height);
     const bits = atob(blocked ?? "");
+    // Tiles as small as units are drawn paler, or the units would be lost among them.
+    const rock = [74, 82, 94, width > 64 ? 85 : 160];
     for (let tile = 0; tile < width * height; tile++) {
-      if (bits.charCodeAt(tile >> 3) >> (tile & 7) & 1) image.data.set([74, 82, 94, 150], 4 * tile);
+      if (bits.charCodeAt(tile >> 3) >> (tile & 7) & 1) image.data.set(rock, 4 * tile);
     }
     canvas.getContext("2d").putImageData(image, 0, 0);
     return canvas;

@@ -19,7 +19,8 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Rows    [][]string
-	// Notes are sentences that go under the grid.
+	// Notes are sentences that go under the grid. One that begins with "- " is an
+	// item of a list.
 	Notes []string
 }
 
@@ -76,7 +77,11 @@ func (t Table) text() string {
 		line(t.grid())
 	}
 	for _, note := range t.Notes {
-		line(text.WrapSoft(Printable(note), lineWidth))
+		indent := ""
+		if strings.HasPrefix(note, "- ") {
+			indent = "  "
+		}
+		line(strings.ReplaceAll(text.WrapSoft(Printable(note), lineWidth), "\n", "\n"+indent))
 	}
 	return b.String()
 }

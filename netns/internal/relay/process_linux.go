@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -15,6 +16,7 @@ import (
 const (
 	roleVariable = "RTSMEASURE_RELAY"
 	controlFD    = 3
+	topNice      = -20
 )
 
 func init() {
@@ -33,6 +35,10 @@ func exit(err error) {
 
 // serve is the relay process. It returns when the parent has gone.
 func serve() error {
+	// Where the kernel groups tasks by session, a nice value counts only within
+	// the group. The process is alone in its own, and root may raise that too.
+	_ = os.WriteFile("/proc/self/autogroup", []byte(strconv.Itoa(topNice)), 0)
+
 	l, err := newLoop()
 	if err != nil {
 		return err

@@ -186,6 +186,6 @@ func hurry() {
 	}
 	attr.Runtime = uint64(100 * time.Microsecond)
 	_ = unix.SchedSetAttr(0, attr, 0)
-	attr.Nice = -20
+	attr.Nice = topNice
 	_ = unix.SchedSetAttr(0, attr, 0)
 }

@@ -80,10 +80,16 @@ func (c *client[Plan]) observe(now time.Duration) {
 	if c.heading.roundTrip > 0 {
 		c.clock.ObserveRoundTrip(c.heading.roundTrip)
 	}
-	if len(c.settled) == 0 {
-		return
+	if len(c.settled) > 0 {
+		c.observeLanding(now, c.settled[len(c.settled)-1])
 	}
-	newest := c.settled[len(c.settled)-1]
+	if len(c.waiting) > 0 && c.waiting[0].tick < c.tick {
+		c.link.Doubt(now)
+	}
+}
+
+// observeLanding takes the newest order that the last record accounted for.
+func (c *client[Plan]) observeLanding(now time.Duration, newest promise) {
 	c.link.Confirm(now, newest.receipt)
 	if c.link.RoundTrip() > 0 {
 		c.clock.ObserveRoundTrip(now - newest.sent)

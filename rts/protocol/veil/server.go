@@ -26,6 +26,9 @@ type server[Plan any] struct {
 	submitted []promise
 	verdicts  []verdict
 
+	// shown is the tick of the last view. The mirror may be one ahead of it.
+	shown     rts.Tick
+	prepareAt time.Duration
 	// looked is the last tick on which foresawEnemies marked those leaving.
 	looked rts.Tick
 
@@ -41,12 +44,13 @@ type server[Plan any] struct {
 func newServer[Plan any](cfg rts.Config, port rts.ServerPort, predictor Predictor[Plan], strategy delivery.Strategy) *server[Plan] {
 	return &server[Plan]{
 		mirror: newMirror(cfg.Rules, predictor), port: port, link: delivery.NewEnd(port, strategy),
-		up: upstream{terrain: cfg.Rules.Map}, looked: -1, lastRecord: -1,
+		up: upstream{terrain: cfg.Rules.Map}, shown: -1, prepareAt: rts.Never, looked: -1, lastRecord: -1,
 	}
 }
 
 func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
-	s.begin()
+	s.prepare()
+	s.shown, s.prepareAt = s.tick, now
 	asPromised := s.judge(view.Orders)
 	if asPromised && s.tick > 0 && s.foresaw(own, view.Own) && s.foresawEnemies(view.Enemies) {
 		s.armies[enemies].drop(s.leaving[enemies])
@@ -64,6 +68,14 @@ func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
 	// Tick 0 waits for the hello that is about to be received, to acknowledge it.
 	if s.tick > 0 {
 		s.link.Flush(now)
+	}
+}
+
+// prepare predicts the next tick, unless that has been done. It needs no view, so
+// Wake does it once both players have been served, and it delays no packet.
+func (s *server[Plan]) prepare() {
+	if s.prepareAt = rts.Never; s.tick == s.shown {
+		s.begin()
 	}
 }
 
@@ -106,16 +118,16 @@ func (s *server[Plan]) foresawEnemies(truth []rts.Unit) bool {
 	return s.foresaw(enemies, truth)
 }
 
-// open starts the record of the present tick.
+// open starts the record of the tick last shown.
 func (s *server[Plan]) open(quiet bool) {
-	h := heading{gap: uint32(s.tick - s.lastRecord), landed: s.landed, quiet: quiet}
+	h := heading{gap: uint32(s.shown - s.lastRecord), landed: s.landed, quiet: quiet}
 	// The server measures far more round trips than its client does.
 	if trip := s.link.RoundTrip(); trip >= roundTripStep && !s.link.Trusted() && (s.toldTrip == 0 || trip <= s.toldTrip-roundTripStep) {
 		h.roundTrip, s.toldTrip = trip, trip
 	}
 	s.coder.Encode()
 	s.codeHeading(h)
-	s.records, s.lastRecord, s.landed, s.stampOwed = s.records+1, s.tick, 0, false
+	s.records, s.lastRecord, s.landed, s.stampOwed = s.records+1, s.shown, 0, false
 }
 
 func (s *server[Plan]) correct(view *rts.View) {
@@ -149,13 +161,14 @@ func (s *server[Plan]) Receive(now time.Duration, ch rts.Channel, data []byte) e
 	})
 }
 
-func (s *server[Plan]) Deadline() time.Duration { return s.link.Deadline() }
+func (s *server[Plan]) Deadline() time.Duration { return min(s.link.Deadline(), s.prepareAt) }
 
 func (s *server[Plan]) Wake(now time.Duration) {
 	s.link.Flush(now)
 	if s.link.Overdue() && s.records > 1 && s.records <= 1+clockRecords {
 		s.stampOwed = true
 	}
+	s.prepare()
 }
 
 func (s *server[Plan]) Settled() bool { return s.link.Settled() }
@@ -171,7 +184,7 @@ func (s *server[Plan]) Finish(now time.Duration) {
 // disown keeps the client from believing in an order that came too late for the
 // last tick. A record of that tick does it, by not counting the order.
 func (s *server[Plan]) disown(now time.Duration, p promise) {
-	if p.tick <= s.tick && s.lastRecord < s.tick {
+	if p.tick <= s.shown && s.lastRecord < s.shown {
 		s.open(true)
 		s.link.Queue(now, s.coder.Message())
 	}

@@ -45,16 +45,22 @@ func between(from, to grid.Tile) rts.Vec {
 	return rts.Vec{X: int32(to.X) - int32(from.X), Y: int32(to.Y) - int32(from.Y)}
 }
 
-var (
-	trailLife  = 3 * time.Second
-	fewEnemies = 12
+const (
+	// Groups follow one another, so a turn is expected again for trailLife.
+	trailLife = 5 * time.Second
+	trailBits = 12
+
+	// A vote searches for dozens of paths. That pays only where it can save a whole
+	// packet: with few enemies in sight, and an obstacle within clearAhead tiles.
+	fewEnemies, clearAhead = 12, 4
 	// The goals that vote are every voterSpacing-th of the nearest voterTiles.
 	voterTiles, firstVoter, voterSpacing = 300, 60, 8
-	clearAhead                           = 4
-	voteMargin                           = 2
+	// originReach bounds how far back their paths start, in tiles along both axes.
+	originReach = 32
+	// straightBias weighs the votes for going straight on. A turn that is wrongly
+	// expected costs a packet, and then the real turn costs another.
+	straightBias = 3
 )
-
-const trailSlots = 1 << 12
 
 // trail is the way that an enemy was last corrected to leave a tile.
 type trail struct {
@@ -65,7 +71,7 @@ type trail struct {
 
 func (w *walker) trail(tile grid.Tile, came direction) *trail {
 	key := uint32(uint16(tile.X))<<19 ^ uint32(uint16(tile.Y))<<3 ^ uint32(came)
-	return &w.trails[key*0x9E3779B1>>20]
+	return &w.trails[key*0x9E3779B1>>(32-trailBits)]
 }
 
 func (w *walker) Learn(tick rts.Tick, came Guess[walk]) {
@@ -111,17 +117,17 @@ func bit(b bool) uint8 {
 // situation.
 func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (direction, uint8) {
 	const trailed, voted, terrain = turning, turning + 4, turning + 6
-	clear, lean := w.clearance(p), p.lean()
+	free, lean := w.clearance(p), p.lean()
 	if t := w.trail(p.target, p.way); t.tile == p.target && t.came == p.way && tick < t.until {
-		return t.way, trailed + bit(t.way == p.way) + 2*bit(clear == 0)
+		return t.way, trailed + bit(t.way == p.way) + 2*bit(free == 0)
 	}
 	corner := w.corner(p, 1) || w.corner(p, -1)
-	if careful && (clear < clearAhead || corner) {
+	if careful && (free < clearAhead || corner) {
 		if way := w.vote(p); way != nowhere {
 			return way, voted + bit(way == p.way)
 		}
 	}
-	situation := terrain + uint8(clear)<<3 + bit(p.way.diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)
+	situation := terrain + uint8(free)<<3 + bit(p.way.diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)
 	for _, eighths := range [...]int{0, 1, -1, 2, -2} {
 		if way := p.way.turned(eighths * (lean | 1)); w.rules.Map.CanStep(p.target, way.from(p.target)) {
 			return way, situation
@@ -135,7 +141,7 @@ func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (direction, uint8)
 func (w *walker) vote(p *walk) direction {
 	last := p.way.behind(p.target)
 	start := last
-	if d := between(p.origin, p.target); apart(d, rts.Vec{}) <= int64(originReach) {
+	if d := between(p.origin, p.target); apart(d, rts.Vec{}) <= originReach {
 		start = p.origin
 	} else if p.came != nowhere {
 		start = p.came.behind(last)
@@ -159,7 +165,7 @@ func (w *walker) vote(p *walk) direction {
 			before = path[i]
 		}
 	})
-	votes[p.way] *= voteMargin
+	votes[p.way] *= straightBias
 	best := nowhere
 	for eighths := range 8 {
 		if way := p.way.turned(eighths); votes[way] > votes[best] {
@@ -168,8 +174,6 @@ func (w *walker) vote(p *walk) direction {
 	}
 	return best
 }
-
-var originReach = 12
 
 // turns appends the ways in which a unit might leave its target, likeliest first.
 func (w *walker) turns(dst []Guess[walk], u rts.Unit, p walk) []Guess[walk] {

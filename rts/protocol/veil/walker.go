@@ -16,7 +16,7 @@ type walker struct {
 	finder *grid.Finder
 	army   *motion.Army
 	field  sight.Field
-	trails [trailSlots]trail
+	trails [1 << trailBits]trail
 
 	from, to []grid.Tile
 }

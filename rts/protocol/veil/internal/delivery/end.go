@@ -9,14 +9,16 @@ import (
 
 const (
 	// gatherTime is how long an acknowledgement may wait for a packet to ride on.
-	gatherTime = 2 * time.Second
+	gatherTime = time.Second
 	// rideSpacing keeps a busy end from spending two bytes of every packet on one.
 	rideSpacing = 100 * time.Millisecond
+	// doubtSlack allows for a peer that was busy between hearing and speaking.
+	doubtSlack = 100 * time.Millisecond
 	// echoDelay is from a packet to its echo.
 	echoDelay = 15 * time.Millisecond
 	// alertTime is how long an end that echoes also asks for prompt
 	// acknowledgements, once its echoes have failed.
-	alertTime = 10 * time.Second
+	alertTime = 3 * time.Second
 	// smallDatagram is the most that an acknowledgement which times the round trip
 	// will ride on. More would add its own transmission to the measurement.
 	smallDatagram = 64
@@ -29,6 +31,8 @@ type Strategy struct {
 	Echo bool
 	// RepeatBytes is how much of a packet may go on repeating the chunk before.
 	RepeatBytes int
+	// RoundTrips is how many to measure at the start, with probes if need be.
+	RoundTrips int
 }
 
 // chunk is a piece of a message, kept until it is acknowledged.
@@ -92,6 +96,15 @@ func (e *End) Queue(now time.Duration, message []byte) (receipt int) {
 func (e *End) Confirm(now time.Duration, receipt int) {
 	if n := receipt - e.base; n > 0 && n <= e.sent {
 		e.release(now, n)
+		e.setTimeout()
+	}
+}
+
+// Doubt takes word from the layer above that the peer has not had the oldest
+// message. Once that cannot be mere delay, it is sent again.
+func (e *End) Doubt(now time.Duration) {
+	if e.sent > 0 && now >= e.chunks[0].last+e.timeout(len(e.data))+doubtSlack {
+		e.chunks[0].due = now
 		e.setTimeout()
 	}
 }
@@ -164,10 +177,29 @@ func (e *End) acknowledged(now time.Duration, f Frame) {
 	if count > 0 {
 		e.release(now, count)
 	}
+	if count > 0 && len(e.chunks) == 0 && e.measuring() && !e.finished {
+		e.Queue(now, nil)
+	}
 	e.setTimeout()
 }
 
-func (e *End) failed(now time.Duration) { e.path.lossy, e.alertUntil = true, now+alertTime }
+func (e *End) measuring() bool { return e.path.samples < max(e.strategy.RoundTrips, 1) }
+
+// timeout is how long a prompt acknowledgement of some bytes may take.
+func (e *End) timeout(bytes int) time.Duration {
+	wait := firstTimeout
+	if !e.measuring() {
+		wait = e.path.mean + max(3*e.path.deviation, minSlack)
+	}
+	return wait + min(time.Duration(bytes)*byteTime, maxPatience)
+}
+
+func (e *End) failed(now time.Duration) {
+	// Nothing is echoed while measuring, so a loss then says nothing against echoes.
+	if e.path.lossy = true; !e.measuring() {
+		e.alertUntil = now + alertTime
+	}
+}
 
 func (e *End) release(now time.Duration, count int) {
 	freed := e.chunks[count-1].end - e.dataBase

@@ -40,7 +40,7 @@ func (e *End) Flush(now time.Duration) {
 func (e *End) timeOut(now time.Duration) {
 	e.failed(now)
 	e.timeouts++
-	wait := e.path.timeout(0)
+	wait := e.timeout(0)
 	// Two losses in a row are still more likely chance than an outage.
 	e.patientUntil = now + max(wait, min(wait<<min(max(e.timeouts-2, 0), 8), maxPatience))
 	room := maxChunk
@@ -58,7 +58,7 @@ func (e *End) timeOut(now time.Duration) {
 
 // repeat marks the latest chunks to go again, in case they have been lost.
 func (e *End) repeat(echoing bool) {
-	if e.path.shortest == 0 || e.path.trusted() {
+	if e.measuring() || e.path.trusted() {
 		return
 	}
 	room := e.strategy.RepeatBytes
@@ -89,9 +89,9 @@ func (e *End) acknowledge(now time.Duration, ridingOn int) {
 
 func (e *End) transmit(now time.Duration, sendable, bytes int) {
 	wary := !e.path.trusted()
-	echo := wary && e.strategy.Echo && bytes+headSize < smallDatagram
-	prompt := e.path.shortest == 0 || e.finished || wary && (!echo || now < e.alertUntil)
-	due := now + e.path.timeout(bytes)
+	echo := wary && e.strategy.Echo && !e.measuring() && bytes+headSize < smallDatagram
+	prompt := e.measuring() || e.finished || wary && (!echo || now < e.alertUntil)
+	due := now + e.timeout(bytes)
 	if !prompt {
 		due += gatherTime + gatherTime/8
 	}
@@ -102,7 +102,7 @@ func (e *End) transmit(now time.Duration, sendable, bytes int) {
 		}
 		if c.sends == 0 {
 			c.first = now
-			if echo && e.path.shortest > 0 {
+			if echo {
 				e.echoDue = now + echoDelay
 			}
 		}

@@ -6,7 +6,7 @@ const (
 	// shortPath is the round trip of a local network. A longer path is expected to
 	// lose packets before it has been seen to.
 	shortPath = 20 * time.Millisecond
-	// firstTimeout holds until a round trip has been measured.
+	// firstTimeout holds until the round trip has been measured.
 	firstTimeout = 500 * time.Millisecond
 	// minSlack covers the scheduling of two processes.
 	minSlack = 10 * time.Millisecond
@@ -21,12 +21,13 @@ const (
 // path is what an end has observed of the way to its peer and back.
 type path struct {
 	shortest, mean, deviation time.Duration // of round trips; zero before the first
-	lossy                     bool          // a packet has been lost, in either direction
+	samples                   int
+	lossy                     bool // a packet has been lost, in either direction
 }
 
 func (p *path) observe(roundTrip time.Duration) {
 	roundTrip = max(roundTrip, 1)
-	if p.shortest == 0 {
+	if p.samples++; p.samples == 1 {
 		p.shortest, p.mean, p.deviation = roundTrip, roundTrip, roundTrip/10
 		return
 	}
@@ -38,12 +39,3 @@ func (p *path) observe(roundTrip time.Duration) {
 
 // trusted reports that the path is short and has lost nothing.
 func (p *path) trusted() bool { return p.shortest > 0 && p.shortest < shortPath && !p.lossy }
-
-// timeout is how long a prompt acknowledgement of some bytes may take.
-func (p *path) timeout(bytes int) time.Duration {
-	wait := firstTimeout
-	if p.shortest > 0 {
-		wait = p.mean + max(3*p.deviation, minSlack)
-	}
-	return wait + min(time.Duration(bytes)*byteTime, maxPatience)
-}

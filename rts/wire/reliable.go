@@ -19,28 +19,19 @@ const (
 // RoundTrips smooths measured round trips as TCP does, to say how long to wait
 // for an acknowledgement. The zero value has measured none.
 type RoundTrips struct {
-	measured               bool
-	least, mean, deviation time.Duration
+	measured        bool
+	mean, deviation time.Duration
 }
 
 // Observe takes a round trip.
 func (r *RoundTrips) Observe(d time.Duration) {
 	d = max(d, 0)
 	if !r.measured {
-		*r = RoundTrips{true, d, d, d / 8}
+		*r = RoundTrips{true, d, d / 8}
 		return
 	}
-	r.least = min(r.least, d)
 	r.deviation += ((d - r.mean).Abs() - r.deviation) / 4
 	r.mean += (d - r.mean) / 8
-}
-
-// Least returns the shortest round trip, or a cautious guess.
-func (r *RoundTrips) Least() time.Duration {
-	if !r.measured {
-		return firstTimeout
-	}
-	return r.least
 }
 
 // Timeout returns how long to wait for a peer that may hold its acknowledgement

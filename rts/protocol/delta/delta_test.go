@@ -124,40 +124,72 @@ func TestTheClockLearnsTheRoundTripThoughHellosAreLost(t *testing.T) {
 	}
 }
 
-func TestHistoryAndTrafficStayBoundedWithoutAcks(t *testing.T) {
-	for name, choke := range map[string]func(*pair){
-		"no way up":    func(p *pair) { p.upLost = true },
-		"a long queue": func(p *pair) { p.conn.Link.Delay = 4 * time.Second },
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := newPair(t, 20, slow)
-			choke(p)
-			const ticks = 6000
-			p.ticks(ticks, 20)
-			for _, h := range []*history{&p.server.sent, &p.client.in.held} {
-				if made := len(h.records) + len(h.spare); made > 60 {
-					t.Errorf("an end has made %d snapshots", made)
-				}
-			}
-			if down := p.count(rts.Down); down > ticks/4 {
-				t.Errorf("%d packets went down", down)
-			}
-			p.upLost, p.conn.Link = false, slow
-			if p.ticks(400, 0); !p.exact() || !p.server.Settled() {
-				t.Error("the view did not recover")
-			}
-		})
+// checkMemory fails if either end has ever held more than so many snapshots.
+func (p *pair) checkMemory(most int) {
+	for _, h := range []*history{&p.server.sent, &p.client.in.held} {
+		if made := len(h.records) + len(h.spare); made > most {
+			p.Errorf("an end has made %d snapshots, want at most %d", made, most)
+		}
+	}
+}
+
+func TestMemoryAndTrafficStayBoundedWithoutAcks(t *testing.T) {
+	p := newPair(t, 20, slow)
+	p.upLost = true
+	p.ticks(200*30, 20)
+	p.checkMemory(30)
+	if down := p.count(rts.Down); down > 30+200 {
+		t.Errorf("%d packets went down in 200 s", down)
+	}
+	p.upLost = false
+	if p.ticks(60, 0); !p.exact() || !p.server.Settled() {
+		t.Error("the view did not recover")
+	}
+}
+
+func TestMemoryStaysBoundedHoweverLongTheRoundTrip(t *testing.T) {
+	p := newPair(t, 20, slow)
+	for delay := slow.Delay; delay < time.Minute; delay += delay / 2 {
+		p.conn.Link.Delay = delay
+		p.ticks(300+int(8*30*delay/time.Second), 20)
+	}
+	p.checkMemory(maxInFlight + 3)
+}
+
+func TestASlowLinkGetsFewerSnapshotsAndNoLongQueue(t *testing.T) {
+	p := newPair(t, 100, slow)
+	var free, longest time.Duration
+	p.network.Tap = func(packet virtual.Packet) {
+		p.conn.Link = slow
+		if packet.Direction == rts.Down {
+			// A modem, which has room for a quarter of the snapshots.
+			free = max(free, packet.At) + time.Duration(wireSize(len(packet.Data)))*time.Second/3600
+			p.conn.Link.Delay += free - packet.At
+			longest = max(longest, free-packet.At)
+		}
+	}
+	p.ticks(300, 100)
+	longest = 0
+	p.ticks(900, 100)
+	if behind := p.view.Tick - p.client.in.held.newest().Tick; longest > 700*time.Millisecond || behind > 30 {
+		t.Errorf("the queue reached %v, and the client is %d ticks behind", longest, behind)
+	}
+}
+
+func TestALongerRouteIsNotTakenForAQueue(t *testing.T) {
+	p := newPair(t, 5, slow)
+	p.conn.Link.Delay = 250 * time.Millisecond
+	p.ticks(900, 5)
+	p.packets = nil
+	if p.ticks(100, 5); p.count(rts.Down) != 100 {
+		t.Errorf("%d of 100 ticks were sent", p.count(rts.Down))
 	}
 }
 
 func TestLargeSnapshotsAreBoundedByTheirUnits(t *testing.T) {
 	p := newPair(t, rts.MaxUnits, virtual.Link{Delay: time.Second})
 	p.ticks(150, 1)
-	for _, h := range []*history{&p.server.sent, &p.client.in.held} {
-		if made := len(h.records) + len(h.spare); made > maxHeldUnits/rts.MaxUnits+3 {
-			t.Errorf("an end has made %d snapshots", made)
-		}
-	}
+	p.checkMemory(maxHeldUnits/rts.MaxUnits + 3)
 	if p.ticks(300, 0); !p.exact() {
 		t.Error("the view did not recover")
 	}

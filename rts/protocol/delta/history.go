@@ -15,8 +15,12 @@ type record struct {
 	// at is when the server first sent it, or when the client first acknowledged it.
 	at time.Duration
 
-	repeated  bool     // by the server, so that its ack times nothing
-	firstNews rts.Tick // on the server: the first tick that the one before did not predict
+	// The rest is the server's.
+	repeated  bool     // so that its ack times nothing
+	firstNews rts.Tick // the first tick that the one before did not predict
+	total     int      // bytes on the wire of all snapshots up to this one
+	load      int      // those that were unacknowledged once it was sent
+	alone     bool     // no other was
 }
 
 // history is records in order of sequence. The first is the base in use, and at

@@ -31,10 +31,11 @@
 // there is no more news and no ack comes in time, the server sends another. Once
 // an unchanging view is acknowledged, both ends are silent.
 //
-// If acks fall far behind, the link is down or saturated. The server then stops
-// making snapshots and repeats its last, whose fragments the client can collect
-// over several tries. The next ack brings a fresh one. This bounds the memory of
-// both ends and the queue on the link.
+// If round trips grow, the link is saturated, and the server skips ticks so as to
+// keep only as many bytes on their way as the link has been carrying. If acks stop,
+// it makes no more snapshots and repeats its last, whose fragments the client can
+// collect over several tries. The next ack brings a fresh one. This bounds the
+// memory of both ends and the queue on the link.
 //
 // The client simulates nothing, and any sequence of views is reproduced exactly.
 package delta

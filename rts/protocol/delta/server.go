@@ -9,7 +9,7 @@ import (
 )
 
 // maxBacklog is how much later than the shortest round trip an ack may be before
-// the link counts as down or saturated.
+// the link counts as down.
 const maxBacklog = 600 * time.Millisecond
 
 type server struct {
@@ -22,6 +22,7 @@ type server struct {
 
 	sent       history
 	roundTrips wire.RoundTrips
+	throttle   throttle
 	timeout    time.Duration // when the newest snapshot counts as lost
 	failures   int
 	// waiting is the newest view, if it has news that the link has no room for;
@@ -37,7 +38,8 @@ type server struct {
 func newServer(cfg rts.Config, port rts.ServerPort) rts.Server {
 	return &server{
 		rules: cfg.Rules, port: port, orders: wire.NewOrderStream(cfg.Rules), receiptDue: rts.Never,
-		sent: newHistory(), timeout: rts.Never, difference: wire.NewDifference(cfg.Rules),
+		sent: newHistory(), throttle: newThrottle(),
+		timeout: rts.Never, difference: wire.NewDifference(cfg.Rules),
 	}
 }
 
@@ -73,14 +75,18 @@ func (s *server) Show(now time.Duration, view *rts.View) {
 
 func (s *server) blocked(now time.Duration) bool {
 	inFlight := s.sent.records[1:]
-	return len(inFlight) > 0 && (now-inFlight[0].at > s.roundTrips.Least()+maxBacklog || s.sent.full())
+	return len(inFlight) > 0 &&
+		(now-inFlight[0].at > s.throttle.unqueued+maxBacklog || s.load() >= s.throttle.allowance || s.sent.full())
 }
+
+// load returns the bytes that are unacknowledged.
+func (s *server) load() int { return s.sent.newest().total - s.sent.base().total }
 
 // send makes a view the newest snapshot.
 func (s *server) send(now time.Duration, view *rts.View) {
 	base, r := s.sent.base(), s.sent.blank(s.sent.newest().sequence+1)
 	r.Follow(&base.Snapshot, view)
-	r.at, r.firstNews = now, view.Tick
+	r.at, r.firstNews, r.total = now, view.Tick, s.sent.newest().total
 	if s.waitingSince > 0 {
 		r.firstNews, s.waitingSince = s.waitingSince, 0
 	}
@@ -96,6 +102,8 @@ func (s *server) send(now time.Duration, view *rts.View) {
 	p.code(&s.snapshot)
 	s.difference.Find(&base.Snapshot, view, p.window)
 	s.difference.Code(&s.snapshot, &base.Snapshot, p.window)
+	r.total += wireSize(len(s.snapshot.Bytes()))
+	r.load, r.alone = s.load(), p.skipped == 0
 	s.transmit(now)
 }
 
@@ -106,7 +114,7 @@ func (s *server) repeat(now time.Duration) {
 }
 
 func (s *server) transmit(now time.Duration) {
-	s.timeout = now + s.roundTrips.Timeout(longestHold, s.failures)
+	s.timeout = now + max(s.roundTrips.Timeout(longestHold, s.failures), s.throttle.patience(s.load()))
 	data := s.snapshot.Bytes()
 	if len(data) <= rts.MaxDatagram {
 		s.port.Send(rts.Datagram, data)
@@ -161,7 +169,9 @@ func (s *server) Receive(now time.Duration, _ rts.Channel, data []byte) error {
 
 func (s *server) acknowledge(now time.Duration, index, hold int) {
 	if r := s.sent.records[index]; !r.repeated && hold != repeatedAck {
-		s.roundTrips.Observe(now - r.at - time.Duration(hold)*holdUnit)
+		roundTrip := now - r.at - time.Duration(hold)*holdUnit
+		s.roundTrips.Observe(roundTrip)
+		s.throttle.observe(r, roundTrip, r.total-s.sent.base().total)
 	}
 	s.sent.drop(0, index)
 	s.failures = 0

@@ -25,6 +25,10 @@ const (
 // release is set by the linker in a release build.
 var release string
 
+// unreleased is the version of a build that has neither a release nor a commit to
+// name, as with -buildvcs=false. It looks ahead to the next release.
+const unreleased = "v0.1.0-dev"
+
 func main() {
 	if len(os.Args) > 1 {
 		switch os.Args[1] {
@@ -60,6 +64,7 @@ over links with delay and loss, and counts every byte in a capture.`,
 		newListCommand(),
 		newDoctorCommand(),
 	)
+	completeFlagValues(root)
 	return root
 }
 
@@ -112,5 +117,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "devel"
+	return unreleased
 }

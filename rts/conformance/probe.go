@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,13 +108,10 @@ func (port probedPort) Sighted(id rts.UnitID) {
 
 func (p *probe) receive(end rts.End, now time.Duration, dir rts.Direction, ch rts.Channel, data []byte) error {
 	if p.tamper == nil {
-		err := end.Receive(now, ch, data)
-		// An end that keeps the data would find it changed, as it would on a socket.
-		// Only a stream's is spoilt, since copies of a datagram share theirs.
-		if ch == rts.Stream {
-			clear(data)
-		}
-		return err
+		// An end that keeps the data finds it changed, as it would on a socket.
+		data = slices.Clone(data)
+		defer clear(data)
+		return end.Receive(now, ch, data)
 	}
 	for _, data := range p.tamper(dir, ch, data) {
 		if ch == rts.Stream && p.cutOff[dir] {

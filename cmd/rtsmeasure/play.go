@@ -141,6 +141,7 @@ func (p *playFlags) host(ctx context.Context, plan *experiment.Plan, dir *result
 	if err != nil {
 		return err
 	}
+	match.Stopped = func() { fmt.Fprint(os.Stderr, "The match is over. Scoring it…\n\n") }
 	server := play.Serve(listener, match, p.watched)
 	fmt.Fprintf(p.asides(), "Play at %s\nThe match starts when the page is open. Stop it there, or with Ctrl-C.\n\n", server.URL())
 

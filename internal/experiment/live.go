@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,8 @@ type Live struct {
 	// Title is the scenario that the match began as.
 	Title string
 	Board results.Board
+	// Stopped, if set before Run, is called when the match's end is settled.
+	Stopped func()
 
 	script *script
 	tables []*table
@@ -123,9 +126,14 @@ func (l *Live) Run(ctx context.Context) error {
 			abandon(l.recordErr)
 		}
 	}()
-	err := l.runAll(runs, l.plan.trials(), measureCapacity(len(l.tables)))
+	trials := l.plan.trials()
+	err := l.runAll(runs, trials, measureCapacity(len(l.tables)))
 	<-l.recorded
 	if recording.Text == "" {
+		// These fail where a run has left its reason.
+		for folder := path.Dir(trials[0].logFile("")); folder != "."; folder = path.Dir(folder) {
+			_ = l.dir.Remove(folder)
+		}
 		return err
 	}
 	l.plan.Sources, l.plan.Cases = []scenarios.Source{recording}, []Case{l.final}
@@ -143,12 +151,22 @@ func (l *Live) conduct() (recording scenarios.Source, err error) {
 	select {
 	case <-ready:
 	case <-l.script.stopping:
+	}
+	for _, t := range l.tables {
+		if isClosed(t.left) && endsThePlan(t.failure) {
+			return recording, t.failure
+		}
+	}
+	switch {
+	case l.allLeft():
+		return recording, nil
+	case isClosed(l.script.stopping):
 		return recording, ErrNotPlayed
 	}
-	if l.allLeft() {
-		return recording, nil
-	}
 	l.script.perform()
+	if l.Stopped != nil {
+		l.Stopped()
+	}
 
 	// Checking a long recording would take a core from the last ticks.
 	for _, t := range l.tables {
@@ -175,6 +193,11 @@ func recordedCase(source scenarios.Source) (Case, error) {
 		return Case{}, err
 	}
 	return loaded{Scenario: scenario, base: results.Case{Scenario: scenario.Name, Digest: source.Digest()}}.newCase(scenarios.Settings{})
+}
+
+func endsThePlan(err error) bool {
+	_, onlyOneRun := errors.AsType[fault](err)
+	return err != nil && !onlyOneRun
 }
 
 func (l *Live) allLeft() bool {

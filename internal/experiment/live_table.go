@@ -3,7 +3,6 @@ package experiment
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,7 +85,7 @@ func (t *table) leave(r *run, failure error) error {
 	close(t.left)
 	t.ready()
 	l := t.live
-	if _, onlyThisRun := errors.AsType[fault](failure); failure != nil && !onlyThisRun || l.allLeft() && !l.script.read().zero.IsZero() {
+	if endsThePlan(failure) || l.allLeft() {
 		l.Stop()
 	}
 	<-l.recorded

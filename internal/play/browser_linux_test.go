@@ -154,7 +154,6 @@ func BenchmarkBattle(b *testing.B) {
 				b.Logf("%s is invalid: %s", run.Protocol, run.Reason)
 			}
 		}
-		tab.Do(chromedp.Navigate("about:blank"))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(rate/float64(b.N), "frames/s")

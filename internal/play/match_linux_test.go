@@ -58,6 +58,7 @@ func (g *game) clicked(run results.Run, rules *rts.Rules, p rts.Player) (made cl
 }
 
 func TestEveryTestbedPlaysTheRecordedOrders(t *testing.T) {
+	t.Parallel()
 	g := prepare(t, "--scenario random --tick-rate 5 --set units=20 --profile clean --out out").start()
 	events := subscribe(t, g.url+"events?watch=delta")
 	subscribe(t, g.url+"events?watch=state") // a tab that never reads
@@ -99,19 +100,38 @@ func TestEveryTestbedPlaysTheRecordedOrders(t *testing.T) {
 }
 
 func TestAClientShowsOnlyWhatHasCrossedTheLink(t *testing.T) {
-	g := prepare(t, "--scenario arena.yaml --protocol state --against none --delay 500ms").start()
+	t.Parallel()
+	g := prepare(t, "--scenario arena.yaml --protocol state --against none --delay 700ms").start()
 	events := subscribe(t, g.url+"events?watch=state")
-	until[results.Frame](events, "frame", nil)
+	unseenAt := until[results.Frame](events, "frame", nil).At
 	g.post("order", `{"player": 0, "units": [0], "to": {"x": 13, "y": 2}}`, http.StatusNoContent)
-	const x, besideBlue = 2, 11 * results.ReplayScale
-	entered := until(events, "frame", func(f results.Frame) bool { return f.World[rts.Red][x] > besideBlue })
-	if seen := entered.Clients[rts.Blue].Enemies; len(seen) > 0 {
-		t.Errorf("blue drew %v before the news could reach it", seen)
+	const x, edgeOfSight = 2, 10.5 * results.ReplayScale
+	seen := until(events, "frame", func(f results.Frame) bool {
+		if f.World[rts.Red][x] < edgeOfSight {
+			unseenAt = f.At
+		}
+		return len(f.Clients[rts.Blue].Enemies) > 0
+	})
+	// A pane may be drawn up to a quarter of a second after its frame's time.
+	if wait := seen.At - unseenAt; wait < 0.45 {
+		t.Errorf("blue drew the enemy %.2f s after it came in sight, before the news could reach it", wait)
 	}
-	until(events, "frame", func(f results.Frame) bool { return len(f.Clients[rts.Blue].Enemies) > 0 })
+}
+
+func TestInterruptDuringSetUpLeavesNothing(t *testing.T) {
+	t.Parallel()
+	g := prepare(t, "--protocol state --against none --delay 3s --out out").start()
+	events := subscribe(t, g.url+"events?watch=state")
+	for len(descendants(g.Process.Pid, map[string][]int{})[blueClient]) == 0 {
+		until[experiment.Status](events, "status", nil)
+	}
+	g.interrupt()
+	g.expect(0, "Nothing was measured")
+	check(t, results.CheckVacant(filepath.Join(g.Dir, "out")))
 }
 
 func TestTheMatchWaitsForThePageAndOutlivesIt(t *testing.T) {
+	t.Parallel()
 	g := prepare(t, "--scenario arena.yaml --protocol command --against state --profile clean --duration 1.25s --out out").start()
 	hidden := subscribe(t, g.url+"events")
 	for range 8 {
@@ -132,6 +152,7 @@ func TestTheMatchWaitsForThePageAndOutlivesIt(t *testing.T) {
 }
 
 func TestInterruptBeforeThePageLeavesNothing(t *testing.T) {
+	t.Parallel()
 	g := prepare(t, "").start()
 	g.interrupt()
 	g.expect(0, "Nothing was measured")
@@ -141,12 +162,15 @@ func TestInterruptBeforeThePageLeavesNothing(t *testing.T) {
 }
 
 func TestBusyPort(t *testing.T) {
+	t.Parallel()
 	taken, err := Listen(0)
 	check(t, err)
 	defer taken.Close()
 	port := taken.Addr().(*net.TCPAddr).Port
 	prepare(t, fmt.Sprint("--port ", port)).start().expect(1, fmt.Sprintf("port %d is in use", port))
 }
+
+const blueClient = "rtsmeasure\x00__node\x00blue client\x00"
 
 // descendants lists the processes under one, by their command lines.
 func descendants(pid int, found map[string][]int) map[string][]int {
@@ -164,10 +188,11 @@ func descendants(pid int, found map[string][]int) map[string][]int {
 }
 
 func TestOneTestbedFailsAlone(t *testing.T) {
+	t.Parallel()
 	g := prepare(t, "--scenario arena.yaml --protocol state --against delta --profile clean --out out").start()
 	events := subscribe(t, g.url+"events?watch=state")
 	events.untilPlayed(0.5)
-	clients := descendants(g.Process.Pid, map[string][]int{})["rtsmeasure\x00__node\x00blue client\x00"]
+	clients := descendants(g.Process.Pid, map[string][]int{})[blueClient]
 	if len(clients) != 2 {
 		t.Fatalf("found the blue clients %v", clients)
 	}

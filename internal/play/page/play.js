@@ -92,13 +92,14 @@ function showStatus(status) {
   setPlaying(status.phase === "playing");
   $("clock").textContent = {
     "setting up": "Setting up the testbeds…",
-    playing: `${minutes(status.seconds)} of ${minutes(status.limit)}`,
+    playing: minutes(status.seconds) + (status.limit < 3600 ? ` of ${minutes(status.limit)}` : ""),
     scoring: `${fixed(status.limit, 1)} s played, scoring…`,
   }[status.phase];
   $("sides").textContent = Panes.TEAMS.map(({name}, player) =>
     status.scripted[player] ? `${name} follows the script until you order it.` : `${name} is yours.`).join(" ");
 
   const reference = status.costs.find(cost => cost.protocol === watched);
+  if (playing && reference.invalid) warn(`The testbed of ${watched} has failed, so these panes stand still. Watch another protocol.`);
   const most = Math.max(1, ...status.costs.map(cost => cost.down));
   status.costs.forEach((cost, i) => {
     const row = $("costs").tBodies[0].rows[i];
@@ -131,7 +132,7 @@ function redraw() {
   requestAnimationFrame(() => {
     drawPending = false;
     panes.draw(frame, {maphack: $("maphack").checked, selected, box: drag?.box});
-    if (frame !== lastDrawn) $("panes").dataset.frames = ++framesDrawn;
+    if (frame !== lastDrawn) framesDrawn++;
     lastDrawn = frame;
   });
 }

@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -25,8 +26,15 @@ const (
 	maxFileProfiles = 1000
 )
 
-// A name ends up in file names and table cells.
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._+-]{0,39}$`)
+// validName reports whether a name is safe in file names and table cells.
+func validName(name string) bool {
+	for i, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && (i == 0 || !strings.ContainsRune("._+-", r)) {
+			return false
+		}
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 40
+}
 
 // Resolve returns the built-in profile of that name, in any letter case, or
 // else the profiles in the YAML file at that path. A file holds one profile, a
@@ -110,7 +118,7 @@ func (f *profileFile) parse(text []byte) ([]Profile, error) {
 		if p.Name == "" && len(nodes) == 1 {
 			p.Name = strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path))
 		}
-		if !validName.MatchString(p.Name) {
+		if !validName(p.Name) {
 			return nil, f.errorAt(node, "a profile needs a name of up to 40 letters, digits and . _ + -, not %.50q", p.Name)
 		}
 		if slices.ContainsFunc(append(Builtin(), profiles...), func(other Profile) bool { return strings.EqualFold(other.Name, p.Name) }) {

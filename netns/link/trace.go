@@ -111,10 +111,10 @@ func (t *Trace) slotTime(n int64) time.Duration {
 // slotFrom is the first slot at or after the given time.
 func (t *Trace) slotFrom(at time.Duration) int64 {
 	// A whole number of periods belongs to the round that ends there.
-	round := max(at-1, 0) / t.Period()
-	ms := (at - round*t.Period() + time.Millisecond - 1) / time.Millisecond
+	round := int64(max(at-1, 0) / t.Period())
+	ms := (at - time.Duration(round)*t.Period() + time.Millisecond - 1) / time.Millisecond
 	index, _ := slices.BinarySearch(t.slots, uint32(ms))
-	return int64(round)*int64(len(t.slots)) + int64(index)
+	return round*int64(len(t.slots)) + int64(index)
 }
 
 type traceJSON struct {

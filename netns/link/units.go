@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -25,11 +26,13 @@ var rateUnits = []struct {
 	size Rate
 }{{"gbit", Gbit}, {"mbit", Mbit}, {"kbit", Kbit}, {"bit", Bit}}
 
-var quantity = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+))\s*([a-z%/]*)$`)
+var quantity = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+))\s*([a-z%/]*)$`)
+})
 
 // splitQuantity parts a decimal number from its unit, which it lowers in case.
 func splitQuantity(text string) (number, unit string, ok bool) {
-	parts := quantity.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	parts := quantity().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if parts == nil {
 		return "", "", false
 	}

@@ -29,14 +29,14 @@ type sideModels struct {
 	gone, stays      wire.Odds
 	label            [256][2]wire.Odds // by whether the last correction had the label
 	likeLast         [2]wire.Odds      // the same
-	otherKind        wire.Odds
+	changedKind      wire.Odds
 	posOff, velocity wire.Magnitudes
 	entries          entryModels
 }
 
 func (m *sideModels) reset() {
 	rare := wire.OneIn(16, 2)
-	m.wrongLeaving, m.gone, m.stays, m.otherKind = rare, rare, rare, rare
+	m.wrongLeaving, m.gone, m.stays, m.changedKind = rare, rare, rare, rare
 	for i := range m.wrong {
 		m.wrong[i] = [streaks]wire.Odds{rare, rare, rare}
 	}
@@ -152,7 +152,7 @@ func (m *mirror[Plan]) codeUnit(s side, i int, truth rts.Unit, last *precedent) 
 			return
 		}
 	}
-	if c.Bit(&models.otherKind, truth.Kind != u.Kind) {
+	if c.Bit(&models.changedKind, truth.Kind != u.Kind) {
 		u.Kind = rts.KindID(c.Uniform(len(m.rules.Kinds), int(truth.Kind)))
 	}
 	u.Pos = u.Pos.Add(codeVec(c, &models.posOff, truth.Pos.Sub(u.Pos)))

@@ -90,13 +90,13 @@ type upstream struct {
 }
 
 type upModels struct {
-	orders   orderModels
-	lastTick rts.Tick
-	gap      wire.Magnitudes
+	orders     orderModels
+	lastTick   rts.Tick
+	promiseGap wire.Magnitudes
 }
 
 func (u *upstream) code(p promise) promise {
-	u.lastTick += rts.Tick(u.coder.Number(&u.gap, uint32(p.tick-u.lastTick)))
+	u.lastTick += rts.Tick(u.coder.Number(&u.promiseGap, uint32(p.tick-u.lastTick)))
 	p.tick, p.order = u.lastTick, u.orders.code(&u.coder, u.terrain, p.order)
 	return p
 }

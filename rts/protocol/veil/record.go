@@ -119,7 +119,7 @@ func (r *reader[Plan]) read(record []byte) error {
 	r.coder.Decode(record)
 	waiting, err := r.decode()
 	if err != nil {
-		r.scene.set(&r.savedScene)
+		r.set(&r.savedScene)
 		r.models = r.savedModels
 		return err
 	}

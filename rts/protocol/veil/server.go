@@ -55,7 +55,7 @@ func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
 	if asPromised && s.tick > 0 && s.foresaw(own, view.Own) && s.foresawEnemies(view.Enemies) {
 		s.armies[enemies].drop(s.leaving[enemies])
 		s.landed += uint32(len(s.verdicts))
-		if !s.stampOwed && s.tick-s.lastRecord < s.rules.TickAt(keepAlive) {
+		if !s.needsStamp() {
 			return
 		}
 		s.open(true)
@@ -69,6 +69,19 @@ func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
 	if s.tick > 0 {
 		s.link.Flush(now)
 	}
+}
+
+// needsStamp reports that the client should be told the time, though it has
+// foreseen the tick. Its clock stands still until a record of the match starts it.
+func (s *server[Plan]) needsStamp() bool {
+	if s.records == 1 {
+		for i := range sides {
+			if !slices.Equal(s.armies[i].Units, s.before.armies[i].Units) {
+				return true
+			}
+		}
+	}
+	return s.stampOwed || s.tick-s.lastRecord >= s.rules.TickAt(keepAlive)
 }
 
 // prepare predicts the next tick, unless that has been done. It needs no view, so

@@ -69,15 +69,15 @@ type trail struct {
 	until     rts.Tick
 }
 
-func (w *walker) trail(tile grid.Tile, came direction) *trail {
+func slot(tile grid.Tile, came direction) uint32 {
 	key := uint32(uint16(tile.X))<<19 ^ uint32(uint16(tile.Y))<<3 ^ uint32(came)
-	return &w.trails[key*0x9E3779B1>>(32-trailBits)]
+	return key * 0x9E3779B1 >> (32 - trailBits)
 }
 
 func (w *walker) Learn(tick rts.Tick, came Guess[walk]) {
 	if p := came.Plan; came.Label >= turned {
 		tile := p.way.behind(p.target)
-		*w.trail(tile, p.came) = trail{tile, p.came, p.way, tick + w.rules.TickAt(trailLife)}
+		w.trails[slot(tile, p.came)] = trail{tile, p.came, p.way, tick + w.rules.TickAt(trailLife)}
 	}
 }
 
@@ -118,7 +118,7 @@ func bit(b bool) uint8 {
 func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (direction, uint8) {
 	const trailed, voted, terrain = turning, turning + 4, turning + 6
 	free, lean := w.clearance(p), p.lean()
-	if t := w.trail(p.target, p.way); t.tile == p.target && t.came == p.way && tick < t.until {
+	if t := &w.trails[slot(p.target, p.way)]; t.tile == p.target && t.came == p.way && tick < t.until {
 		return t.way, trailed + bit(t.way == p.way) + 2*bit(free == 0)
 	}
 	corner := w.corner(p, 1) || w.corner(p, -1)
@@ -146,6 +146,23 @@ func (w *walker) vote(p *walk) direction {
 	} else if p.came != nowhere {
 		start = p.came.behind(last)
 	}
+	// A client that draws ahead asks the same again after every record.
+	asked := ballot{start, last, p.target}
+	known := &w.results[(slot(p.target, p.way)^slot(start, 0))%uint32(len(w.results))]
+	if known.ballot != asked {
+		*known = result{asked, w.count(start, last, p)}
+	}
+	return known.way
+}
+
+type ballot struct{ start, last, target grid.Tile }
+
+type result struct {
+	ballot
+	way direction
+}
+
+func (w *walker) count(start, last grid.Tile, p *walk) direction {
 	if !w.rules.Map.Connected(start, p.target) {
 		return nowhere
 	}

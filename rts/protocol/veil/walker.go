@@ -18,12 +18,16 @@ type walker struct {
 	field  sight.Field
 	trails [1 << trailBits]trail
 
+	// The rest serves votes, and changes none of them.
+	results  [256]result
 	from, to []grid.Tile
 }
 
 // walk is a walker's plan for one unit.
 type walk struct {
-	// route is known only for own units. The rest is for when it is empty.
+	// The route is known of an own unit that has had an order. The fields after
+	// these are for the others.
+	known bool
 	route motion.Route
 
 	// target is the tile that the unit is heading for, by a step in direction way.
@@ -81,7 +85,7 @@ func (w *walker) Obey(own Army[walk], order rts.Order) {
 	w.army.Apply(order)
 	for _, id := range order.Units {
 		if i, found := rts.Find(own.Units, id); found {
-			own.Plans[i].route = w.army.Routes[i]
+			own.Plans[i].known, own.Plans[i].route = true, w.army.Routes[i]
 		}
 	}
 }
@@ -91,7 +95,7 @@ func (w *walker) Adopt(u rts.Unit, old walk) walk {
 		return walk{}
 	}
 	aim := aimedTile(u)
-	p := walk{route: old.route, target: grid.Tile{X: int16(aim.X), Y: int16(aim.Y)}, way: directionOf(u.Vel), came: nowhere}
+	p := walk{known: len(old.route) > 0, route: old.route, target: grid.Tile{X: int16(aim.X), Y: int16(aim.Y)}, way: directionOf(u.Vel), came: nowhere}
 	p.origin, p.final = p.way.behind(p.target), motion.Turns(&u, p.target)
 	return p
 }
@@ -103,7 +107,7 @@ func (w *walker) Step(tick rts.Tick, own, enemies Army[walk]) {
 		for i := range army.Units {
 			switch u, p := &army.Units[i], &army.Plans[i]; {
 			case u.Vel.IsZero():
-			case len(p.route) > 0:
+			case p.known:
 				p.route = p.route.Advance(w.rules, u)
 			default:
 				w.guess(tick, u, p, careful)
@@ -157,7 +161,7 @@ func (w *walker) Situation(u *rts.Unit, p *walk) uint8 {
 	switch {
 	case u.Vel.IsZero():
 		return resting
-	case len(p.route) > 0:
+	case p.known:
 		return routed
 	}
 	return p.situation
@@ -168,7 +172,7 @@ func (w *walker) Alternatives(dst []Guess[walk], was rts.Unit, p walk) []Guess[w
 		return w.reorders(dst, was, reorderedAtRest)
 	}
 	moved := was
-	moved.Pos, p.route = was.Pos.Add(was.Vel), nil
+	moved.Pos, p.known, p.route = was.Pos.Add(was.Vel), false, nil
 	if turnsNow(&moved, &p) {
 		dst = w.turns(dst, moved, p)
 	}

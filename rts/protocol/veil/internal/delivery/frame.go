@@ -17,12 +17,11 @@ import (
 
 const (
 	ackFlag = 1 << 15
-	// gapFlag says that a bitmap follows, of the chunks held beyond a missing one.
-	gapFlag = 1 << 14
 	// instantFlag says that the highest chunk acknowledged has only just arrived.
 	instantFlag = 1 << 13
 
-	// lengthFlag is on every chunk but the last of its datagram.
+	// lengthFlag is on every chunk but the last of its datagram. On an
+	// acknowledgement it is G: a bitmap follows, of the chunks held beyond a gap.
 	lengthFlag = 1 << 14
 	// moreFlag says that the message goes on in the next chunk.
 	moreFlag = 1 << 13
@@ -71,7 +70,7 @@ func Split(frames []Frame, datagram []byte) ([]Frame, error) {
 		switch {
 		case f.IsAck() && (f.has(promptFlag) || len(rest) < len(datagram)):
 			return frames, errFrame
-		case f.has(lengthFlag): // or gapFlag
+		case f.has(lengthFlag):
 			length, width := binary.Uvarint(rest[start:])
 			if start += width; width <= 0 || length > uint64(end-start) {
 				return frames, errFrame

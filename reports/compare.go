@@ -268,12 +268,14 @@ func (r *Row) change(bytes, packets figure, alpha float64) *Change {
 	return c
 }
 
+// roundingSlack, in bytes, keeps a rise of exactly the limit from being over it.
+const roundingSlack = 1e-6
+
 func (c *Comparison) verdict(down, up *Change) Verdict {
 	either := func(holds func(*Change) bool) bool { return holds(down) || holds(up) }
 	single := math.IsNaN(down.margin)
 	if c.MaxIncrease != nil {
-		// The slack keeps rounding from failing a rise of exactly the limit.
-		excess := func(x *Change) float64 { return x.New - x.Old*(1+*c.MaxIncrease) - 1e-6 }
+		excess := func(x *Change) float64 { return x.New - x.Old*(1+*c.MaxIncrease) - roundingSlack }
 		over := either(func(x *Change) bool { return excess(x) > 0 })
 		switch {
 		case either(func(x *Change) bool { return excess(x) > x.margin }):

@@ -72,8 +72,11 @@ func (c *Comparison) outcome() string {
 		result = "FAILED"
 	}
 	text = fmt.Sprintf("The gate of +%.6g%% %s. %s", *c.MaxIncrease*100, result, text)
-	if counts[Unsure]+counts[Unproven] > 0 {
-		text += " Some means are over the limit by no more than noise could explain; more repeats would settle them."
+	couldBeOver := func(x *Change) bool { return !(x.New+x.margin <= x.Old*(1+*c.MaxIncrease)+roundingSlack) }
+	if open := filter(c.rows(), func(r Row) bool {
+		return r.Down != nil && r.Verdict != Regressed && (couldBeOver(r.Down) || couldBeOver(r.Up))
+	}); len(open) > 0 {
+		text += fmt.Sprintf(" In %s, a rise above the limit is neither shown nor ruled out; more repeats would settle it.", sheet.Count(len(open), "row"))
 	}
 	return text
 }

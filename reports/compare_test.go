@@ -64,6 +64,11 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAPassSaysWhatItCouldNotRuleOut(t *testing.T) {
+	noisy := compared(t, resultsOf(runsOf(army(1), "a", 9000, 10000, 11000)), resultsOf(runsOf(army(1), "a", 11000, 10000, 9000)), 0.05)
+	mustSay(t, noisy.outcome(), "passed", "In 1 row, a rise above the limit is neither shown nor ruled out")
+}
+
 func TestAGateWithNothingToJudgeFails(t *testing.T) {
 	if compared(t, resultsOf(edited(runsOf(army(1), "a", 1), spoil)), resultsOf(runsOf(army(1), "a", 1)), 0.05).Gate() == nil {
 		t.Error("passed without a baseline")

@@ -170,7 +170,7 @@ func (t *trial) encounter(scenario string, movers, guards int) duel {
 
 // corners are the sizes, in movers and guards, at which the thesis ran its
 // first three scenarios.
-func corners() [4][2]int { return [4][2]int{{1, 1}, {10, 1}, {1, 10}, {10, 10}} }
+var corners = [...][2]int{{1, 1}, {10, 1}, {1, 10}, {10, 10}}
 
 // lead is how many times fewer bytes commands take than state.
 func (t *trial) lead(d duel) float64 { return d.state.mean(t.bytes) / d.command.mean(t.bytes) }
@@ -228,21 +228,21 @@ func (t *trial) sayCrossover(scenario string) {
 func (t *trial) mostCases() {
 	var duels []duel
 	for _, scenario := range []string{"pass-by", "narrow-diagonal", "rapid-in-out"} {
-		for _, size := range corners() {
+		for _, size := range corners {
 			duels = append(duels, t.encounter(scenario, size[0], size[1]))
 		}
 	}
 	bestOf := func(duels []duel) duel {
 		return slices.MaxFunc(duels, func(x, y duel) int { return cmp.Compare(t.lead(x), t.lead(y)) })
 	}
-	pass := bestOf(duels[:len(corners())])
+	pass := bestOf(duels[:len(corners)])
 	// The thesis's random movement went up to ten units.
 	random := filter(t.studied("random", usualTickRate), func(c *cell) bool { return c.Params["units"] == 1 || c.Params["units"] == 10 })
 	t.lacking = t.lacking || len(random) < 2
 	for _, c := range random {
 		duels = append(duels, duelIn(c))
 	}
-	wins, elsewhere := len(filter(duels, t.commandWins)), bestOf(duels[len(corners()):])
+	wins, elsewhere := len(filter(duels, t.commandWins)), bestOf(duels[len(corners):])
 	t.say("Command wins %d of %d cases. Its best lead is %s in the straight pass, and %s elsewhere.",
 		wins, len(duels), sheet.Times(t.lead(pass)), sheet.Times(t.lead(elsewhere)))
 	if t.lead(pass) > near*10 {
@@ -284,7 +284,7 @@ func (t *trial) shrinkingLead() {
 func (t *trial) narrowTerrain() {
 	var dearer, leads []float64
 	var notDearer, notWon []duel
-	for _, size := range corners() {
+	for _, size := range corners {
 		open, narrow := t.encounter("pass-by", size[0], size[1]), t.encounter("narrow-diagonal", size[0], size[1])
 		factor := narrow.command.mean(t.bytes) / open.command.mean(t.bytes)
 		dearer, leads = append(dearer, factor), append(leads, t.lead(narrow))

@@ -104,10 +104,11 @@
     show();
   }
 
-  // A replay opens where the clients see most, since its first frame shows nothing.
+  // A replay opens where the clients see most, since its first frame often shows nothing.
   function busiestMoment() {
     const seen = frame => frame.clients[0].enemies.length + frame.clients[1].enemies.length;
-    return frames.reduce((most, frame) => seen(frame) > seen(most) ? frame : most).at;
+    const most = Math.max(...frames.map(seen)), busiest = frames.filter(frame => seen(frame) === most);
+    return busiest[busiest.length >> 1].at;
   }
 
   function chooseCell() {

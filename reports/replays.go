@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
@@ -22,6 +23,8 @@ const (
 	leastReplayRoom = 20_000
 	// leastFrames is the fewest that are still worth playing.
 	leastFrames = 15
+	// takeOverhead allows for the names and the JSON round a replay.
+	takeOverhead = 150
 )
 
 // A reel is a cell's replays as the page holds them.
@@ -42,6 +45,7 @@ type take struct {
 
 	run    *results.Run
 	replay *results.Replay
+	err    error // from reading the replay
 }
 
 // reels packs as many replays as fit in room bytes of the page, and says what
@@ -56,18 +60,18 @@ func (a *arrangement) reels(dir *results.Dir, room int) (reels []reel, notes []s
 	packed := map[*cell]reel{}
 	var unread []error
 	for i, c := range bySize {
-		var takes []take
-		for _, t := range c.takes() {
-			var err error
-			if t.replay, err = dir.LoadReplay(*t.run); err == nil {
-				err = checkReplay(t.replay)
+		takes := c.takes()
+		together(takes, func(t *take) {
+			if t.replay, t.err = dir.LoadReplay(*t.run); t.err == nil {
+				t.err = checkReplay(t.replay)
 			}
-			if err != nil {
-				unread = append(unread, err)
-				continue
+		})
+		for _, t := range takes {
+			if t.err != nil {
+				unread = append(unread, t.err)
 			}
-			takes = append(takes, t)
 		}
+		takes = filter(takes, func(t take) bool { return t.err == nil })
 		if size, fits := fit(takes, room/(len(bySize)-i)); fits {
 			packed[c] = reel{c.String(), takes, c.activity()}
 			room -= size
@@ -89,6 +93,14 @@ func (a *arrangement) reels(dir *results.Dir, room int) (reels []reel, notes []s
 		notes = append(notes, fmt.Sprintf("The page, which stays under 10 MB, has replays of %d of the %d cells.", len(reels), all))
 	}
 	return reels, notes
+}
+
+func together(takes []take, work func(*take)) {
+	var group sync.WaitGroup
+	for i := range takes {
+		group.Go(func() { work(&takes[i]) })
+	}
+	group.Wait()
 }
 
 // spread picks up to n items, evenly.
@@ -141,9 +153,9 @@ func fit(takes []take, room int) (size int, fits bool) {
 	}
 	for {
 		size = 0
-		for i := range takes {
-			takes[i].pack(frames)
-			size += base64.StdEncoding.EncodedLen(len(takes[i].Packed)) + len(takes[i].About) + 100
+		together(takes, func(t *take) { t.pack(frames) })
+		for _, t := range takes {
+			size += base64.StdEncoding.EncodedLen(len(t.Packed)) + len(t.About) + takeOverhead
 		}
 		if size <= room || frames <= leastFrames {
 			break

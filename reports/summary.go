@@ -205,7 +205,11 @@ func answerIn(c *cell, winner *entry) string {
 	bytes := winner.mean(downBytes)
 	sentence := fmt.Sprintf("%s sends %s down (%s kbit/s)", winner.protocol, sheet.Bytes(bytes), sheet.Number(winner.mean(kbits(downBytes))))
 	if next := best(c.rivals(winner.protocol), downBytes); next != nil && bytes > 0 {
-		sentence += fmt.Sprintf("; the next best, %s, sends %s as much", next.protocol, sheet.Times(next.mean(downBytes)/bytes))
+		among := ""
+		if len(c.rivals(winner.protocol)) < len(c.entries)-1 {
+			among = " that keeps the fog"
+		}
+		sentence += fmt.Sprintf("; the next best%s, %s, sends %s as much", among, next.protocol, sheet.Times(next.mean(downBytes)/bytes))
 		if withinNoise(winner, next, downBytes) {
 			sentence += ", which is within the noise"
 		}

@@ -192,17 +192,17 @@ func (a *arrangement) anyEntry(holds func(*entry) bool) bool {
 }
 
 func (a *arrangement) legend() []string {
-	legend := "Means of valid runs, from the capture and without set-up; down is server to clients. Ratio: to the best."
+	legend := "Means of valid runs, from the capture; down is server to clients. Ratio: to the best."
 	if a.measured(missing) {
-		legend += " Error: of drawn positions. Miss, ghost: unit-ticks that a client lacks, or draws and should not." +
+		legend += " Set-up is left out. Error: of drawn positions. Miss, ghost: unit-ticks that a client lacks, or draws and should not." +
 			" Reveal: from entering sight to the client knowing. Order: from click to server, median."
 	} else {
-		legend += " View figures were not measured."
+		legend += " There are no view figures."
 	}
 	if a.measured(thesisBytes) {
 		legend += " Thesis count: messages down plus 20 bytes for TCP or 8 for UDP, without removal loops."
 	}
-	notes := []string{legend + " " + sheet.Absent + " is not measured."}
+	notes := []string{legend + " A dash is a figure that was not measured."}
 	if a.anyEntry(func(e *entry) bool { return e.has(results.AllOrders) }) {
 		notes = append(notes, markAllOrders+" Not fog-safe: every client receives every order, so a maphack sees the whole map.")
 	}

@@ -44,6 +44,12 @@ func TestSaturatedIsNeverBestAndLockstepIsMarked(t *testing.T) {
 		"On clean, delta sends 8.00 kB", "turns sends only 2.00 kB, but is not fog-safe")
 }
 
+func TestTheNextBestIsSaidToKeepTheFogWhereACheaperOneDoesNot(t *testing.T) {
+	mustSay(t, printed(t, resultsOf(
+		runsOf(army(5), "veil", 1000), edited(runsOf(army(5), "lockstep", 2000), privileged), runsOf(army(5), "delta", 8000),
+	), Table), "the next best that keeps the fog, delta, sends 8.00× as much")
+}
+
 func TestInvalidRunsAreLeftOutAndStated(t *testing.T) {
 	runs := runsOf(army(5), "state", 1000, 1000, 900000)
 	spoil(&runs[2])

@@ -90,6 +90,7 @@ done
 rm -f /usr/bin/rtsmeasure /usr/local/bin/rtsmeasure
 mkdir -p "$home"
 useradd --home-dir "$home" --no-create-home "$user"
+chown "$user:" "$home"
 echo "$user ALL=(root) NOPASSWD: ALL" | install -m 440 /dev/stdin "/etc/sudoers.d/$user"
 cp -a "$layers/clone" "$top/clone"
 cd "$top/clone"

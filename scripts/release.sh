@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the release archives, the Debian packages and their checksums, in place
 # of dist/. One commit, version and Go toolchain always give the same bytes.
-# It needs git, GNU tar, zip and dpkg-deb.
+# It needs git, GNU tar and dpkg-deb.
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")/.."
@@ -98,11 +98,7 @@ for target in "${targets[@]}"; do
 	build "$stage/$name"
 	library_licences >"$stage/$name/LICENSES-OF-LIBRARIES"
 	settle "$stage/$name"
-	if [[ $GOOS == windows ]]; then
-		(cd "$stage" && find "$name" | sort | zip -qX "dist/$name.zip" -@)
-	else
-		tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --format=gnu -c "$name" | gzip -n >"$stage/dist/$name.tar.gz"
-	fi
+	tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --format=gnu -c "$name" | gzip -n >"$stage/dist/$name.tar.gz"
 	if [[ $GOOS == linux ]]; then
 		package_deb "$stage/$name" "$GOARCH"
 	fi

@@ -63,6 +63,12 @@ func measure(protocol rts.Protocol, units int) (t timings, err error) {
 			runtime.ReadMemStats(&before)
 			began := time.Now()
 			tick()
+			// What an end puts off until its packets have left is part of the tick too.
+			for _, end := range m.Host.Ends {
+				if now := m.Network.Now(); end.Deadline() <= now {
+					end.Wake(now)
+				}
+			}
 			took := time.Since(began)
 			runtime.ReadMemStats(&after)
 			outbox.flush()

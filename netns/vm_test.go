@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,6 +22,7 @@ func TestRealNetem(t *testing.T) {
 	for _, tool := range []string{"go", "qemu-system-x86_64", "busybox", "cpio", "apt-cache"} {
 		testenv.Tool(t, tool)
 	}
+	failureLines := regexp.MustCompile(`.*(WRONG|--- FAIL|panic:|netem-vm.sh:).*`)
 	for pkg, proof := range map[string]string{"./calibrate": "TestSuite/burst", ".": "TestMostClients"} {
 		t.Run(proof, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +34,8 @@ func TestRealNetem(t *testing.T) {
 			}
 			out, err := exec.CommandContext(t.Context(), "../scripts/netem-vm.sh", binary, "-test.v", "-test.short", "-link", "netem").CombinedOutput()
 			if err != nil || !strings.Contains(string(out), "--- PASS: "+proof) {
-				t.Errorf("%v\n%s", err, out)
+				t.Logf("%s", out)
+				t.Errorf("%v\n%s", err, strings.Join(failureLines.FindAllString(string(out), -1), "\n"))
 			}
 		})
 	}

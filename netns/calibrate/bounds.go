@@ -47,8 +47,8 @@ func burstShareBounds(n int, m link.Impairment) interval {
 }
 
 // simulatedBounds is where a statistic lies, given its values in simulations:
-// within six standard deviations. It suits statistics that have no closed form
-// and are close to normal.
+// within eight standard deviations. It is for statistics with no closed form.
+// Six would do for a normal one, but a quartile's tail is longer.
 func simulatedBounds(values []float64) (mean float64, bounds interval) {
 	var squares float64
 	for _, v := range values {
@@ -57,6 +57,6 @@ func simulatedBounds(values []float64) (mean float64, bounds interval) {
 	for _, v := range values {
 		squares += (v - mean) * (v - mean)
 	}
-	margin := 6 * math.Sqrt(squares/float64(len(values)-1))
+	margin := 8 * math.Sqrt(squares/float64(len(values)-1))
 	return mean, interval{mean - margin, mean + margin}
 }

@@ -24,7 +24,7 @@ func TestSuite(t *testing.T) {
 			seed := rand.Uint64()
 			result, err := Run(t.Context(), c, backend, seed)
 			if err != nil {
-				t.Fatal(err)
+				t.Fatal("WRONG:", err)
 			}
 			for _, check := range result.Checks {
 				if check.OK {

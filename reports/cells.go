@@ -221,6 +221,14 @@ func (e *entry) saturated() bool {
 	return e.count(func(r *results.Run) bool { return r.Saturated }) > 0
 }
 
+// mostStalled is the share of its ticks that a world may stand still, and its
+// bytes still be those of the same match.
+const mostStalled = 0.05
+
+// fellShort reports whether the entry's bytes are of less than the whole match:
+// data was left undelivered, or the world stood still and so had less to tell.
+func (e *entry) fellShort() bool { return e.saturated() || e.mean(stalledShare) > mostStalled }
+
 // lostSeed reports whether some seed was tried but has no valid run.
 func (e *entry) lostSeed() bool {
 	made := map[uint64]bool{}
@@ -231,7 +239,7 @@ func (e *entry) lostSeed() bool {
 }
 
 // complete reports whether the entry's bytes are all that the protocol needs.
-func (e *entry) complete() bool { return e != nil && len(e.valid) > 0 && !e.saturated() }
+func (e *entry) complete() bool { return e != nil && len(e.valid) > 0 && !e.fellShort() }
 
 func (e *entry) has(privilege string) bool {
 	return e.count(func(r *results.Run) bool { return slices.Contains(r.Privileges, privilege) }) > 0
@@ -239,7 +247,7 @@ func (e *entry) has(privilege string) bool {
 
 // The marks after a protocol's name.
 const (
-	markSaturated = "!"
+	markFellShort = "!"
 	markAllOrders = "†"
 )
 
@@ -249,8 +257,8 @@ func (e *entry) name() string {
 	if e.has(results.AllOrders) {
 		marks += markAllOrders
 	}
-	if e.saturated() {
-		marks += markSaturated
+	if e.fellShort() {
+		marks += markFellShort
 	}
 	return strings.TrimSpace(e.protocol + " " + marks)
 }

@@ -51,7 +51,7 @@ func (e *entry) tip(f figure) string {
 }
 
 func (a *arrangement) dot(e *entry, f figure) chart.Dot {
-	return chart.Dot{Style: a.style(e.protocol), Value: e.value(f, kilobyte), Hollow: e.saturated(), Tip: e.tip(f)}
+	return chart.Dot{Style: a.style(e.protocol), Value: e.value(f, kilobyte), Hollow: e.fellShort(), Tip: e.tip(f)}
 }
 
 // A quantity is bytes, as a chart names them.
@@ -149,7 +149,7 @@ func (a *arrangement) errorChart(c *cell) chart.XY {
 			continue
 		}
 		tip := fmt.Sprintf("%s, %s missing, %s ghosts", e.tip(downBytes), sheet.Percent(e.mean(missing)), sheet.Percent(e.mean(ghost)))
-		point := chart.Point{X: e.value(positionError, 1), Y: e.value(downBytes, kilobyte), Hollow: e.saturated(), Tip: tip}
+		point := chart.Point{X: e.value(positionError, 1), Y: e.value(downBytes, kilobyte), Hollow: e.fellShort(), Tip: tip}
 		figure.Series = append(figure.Series, chart.Series{Style: a.style(e.protocol), Points: []chart.Point{point}})
 	}
 	return figure
@@ -211,7 +211,7 @@ func (a *arrangement) sweepChart(s *sweep, by quantity) (chart.XY, []string) {
 		series := chart.Series{Style: a.style(pooled.protocol)}
 		for i, c := range s.cells {
 			e := c.entry(pooled.protocol)
-			point := chart.Point{X: chart.Value{Mean: s.at(i)}, Y: e.value(by.bytes, kilobyte), Hollow: e.saturated()}
+			point := chart.Point{X: chart.Value{Mean: s.at(i)}, Y: e.value(by.bytes, kilobyte), Hollow: e.fellShort()}
 			if e != nil {
 				point.Tip = e.tip(by.bytes)
 			}

@@ -76,10 +76,10 @@ const (
 const (
 	Missing       Verdict = "missing from NEW"
 	Invalid       Verdict = "no valid run in NEW"
-	Saturated     Verdict = "saturated in NEW"
+	Saturated     Verdict = "saturated or stalled in NEW"
 	OtherSettings Verdict = "scenario, duration or profile differs"
 	Added         Verdict = "only in NEW"
-	NoBaseline    Verdict = "invalid or saturated in OLD"
+	NoBaseline    Verdict = "invalid, saturated or stalled in OLD"
 )
 
 func (v Verdict) fails() bool {
@@ -133,7 +133,7 @@ func matchRows(before, after *arrangement) []Row {
 				row.Verdict = Missing
 			case len(row.after.valid) == 0:
 				row.Verdict = Invalid
-			case row.after.saturated():
+			case row.after.fellShort():
 				row.Verdict = Saturated
 			case !sameSettings(before, after, old, fresh):
 				row.Verdict = OtherSettings
@@ -151,7 +151,7 @@ func matchRows(before, after *arrangement) []Row {
 			row := Row{Case: c.label, Profile: c.profile, Protocol: e.protocol, Verdict: Added}
 			if len(e.valid) == 0 {
 				row.Verdict = Invalid
-			} else if e.saturated() {
+			} else if e.fellShort() {
 				row.Verdict = Saturated
 			}
 			rows = append(rows, row)

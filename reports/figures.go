@@ -119,3 +119,12 @@ func splitParts() []splitPart {
 		{"retransmitted", func(s *capture.Split) *uint64 { return &s.Retransmitted }},
 	}
 }
+
+func stalledShare(r *results.Run) float64 { return stalls(r) / (r.Seconds * float64(r.TickRate)) }
+
+func unappliedShare(r *results.Run) float64 {
+	if r.View == nil {
+		return math.NaN()
+	}
+	return float64(r.View.Unapplied) / float64(r.View.Orders+r.View.Unapplied)
+}

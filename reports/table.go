@@ -133,7 +133,12 @@ func (c *cell) seeds() []uint64 {
 
 func (c *cell) title() string {
 	title := fmt.Sprintf("%s, %s", c, sheet.Count(len(c.seeds()), "repeat"))
-	if c.Duration > 0 {
+	// A user's own clients may end a run early.
+	endedEarly := func(e *entry) bool { return e.count(func(r *results.Run) bool { return r.Seconds < r.Duration }) > 0 }
+	switch {
+	case slices.ContainsFunc(c.entries, endedEarly):
+		title += fmt.Sprintf(" of at most %g s", c.Duration)
+	case c.Duration > 0:
 		title += fmt.Sprintf(" of %g s", c.Duration)
 	}
 	return title
@@ -177,13 +182,21 @@ func (c *cell) notes() []string {
 		}
 		return fmt.Sprintf("has %d of %d", len(e.valid), repeats)
 	})
+	remark("No packet crossed the link", inRuns(func(r *results.Run) bool { return r.Scenario == results.Exec && r.Down.Packets+r.Up.Packets == 0 }))
+	remark("The clients ended it after", func(e *entry) string {
+		if seconds := e.mean(func(r *results.Run) float64 { return r.Seconds }); seconds < c.Duration*0.99 {
+			return sheet.Number(seconds) + " s on average"
+		}
+		return ""
+	})
 	remark("Saturated", inRuns(func(r *results.Run) bool { return r.Saturated }))
 	remark("View not exact at the end", inRuns(func(r *results.Run) bool {
 		return r.View != nil && r.View.ExactAtEnd != nil && !*r.View.ExactAtEnd
 	}))
 	remark("Packets lost at a full queue, a run", above(0, overflowed, tenths))
 	remark("Sightings that never arrived", above(0.005, unrevealed, sheet.Percent))
-	remark("Stalled ticks a run", above(0, stalls, tenths))
+	remark("Share of the match spent stalled", above(0, stalledShare, sheet.Percent))
+	remark("Orders not applied by the end", above(0.1, unappliedShare, sheet.Percent))
 	return notes
 }
 
@@ -206,8 +219,9 @@ func (a *arrangement) legend() []string {
 	if a.anyEntry(func(e *entry) bool { return e.has(results.AllOrders) }) {
 		notes = append(notes, markAllOrders+" Not fog-safe: every client receives every order, so a maphack sees the whole map.")
 	}
-	if a.anyEntry((*entry).saturated) {
-		notes = append(notes, markSaturated+" Saturated: data was still undelivered after the drain, so it needs more bytes than shown and cannot be the best.")
+	if a.anyEntry((*entry).fellShort) {
+		notes = append(notes, markFellShort+" Saturated or stalled: data was still undelivered after the drain, or the world stood still for over "+
+			sheet.Percent(mostStalled)+" of the match. It did not keep up, so it cannot be the best.")
 	}
 	return notes
 }

@@ -44,6 +44,15 @@ func TestSaturatedIsNeverBestAndLockstepIsMarked(t *testing.T) {
 		"On clean, delta sends 8.00 kB", "turns sends only 2.00 kB, but is not fog-safe")
 }
 
+func TestAWorldThatStoodStillIsNeverBest(t *testing.T) {
+	stall := func(ticks int) func(*results.Run) {
+		return func(r *results.Run) { r.Seconds, r.TickRate, r.Timing = 10, 30, &results.Timing{Stalls: ticks} }
+	}
+	mustSay(t, printed(t, resultsOf(
+		edited(runsOf(army(5), "frozen", 1000), stall(270)), edited(runsOf(army(5), "halting", 4000), stall(6)),
+	), Table), "frozen ! 1,000 0.25×", "halting 4,000 best", "stalled: frozen 90", "On clean, halting sends")
+}
+
 func TestTheNextBestIsSaidToKeepTheFogWhereACheaperOneDoesNot(t *testing.T) {
 	mustSay(t, printed(t, resultsOf(
 		runsOf(army(5), "veil", 1000), edited(runsOf(army(5), "lockstep", 2000), privileged), runsOf(army(5), "delta", 8000),

@@ -114,6 +114,28 @@ func TestNothingOutlivesItsRun(t *testing.T) {
 	}
 }
 
+// What a client leaves in the link's queue takes time to arrive.
+func TestRateIsNeverAboveTheLinks(t *testing.T) {
+	testenv.Tool(t, "bash")
+	const burst = `bash -c 'for _ in {1..100}; do printf %1000s >/dev/udp/$RTSMEASURE_SERVER_ADDR/9; done'`
+	r := measuring(t, "exec --rate 1mbit --repeat 1 --clients 1 --out out --server true --client", burst).expect(0).validRuns()[0]
+	if rate := float64(r.Up.Bytes) * 8 / r.Seconds; r.Up.Packets != 100 || rate > 1e6 {
+		t.Errorf("%d packets at %.0f bit/s", r.Up.Packets, rate)
+	}
+	measuring(t, "exec --loss 100% --repeat 1 --out out --server true --client", burst).expect(1, "the link lost all")
+}
+
+func TestResumeTriesInvalidRunsAgain(t *testing.T) {
+	const line = "exec --profile clean --repeat 1 --out out --server true"
+	failed := measuring(t, line, "--client", "test -e mended").expect(1)
+	check(t, os.WriteFile(filepath.Join(failed.Dir, "mended"), nil, 0o644))
+	resumed := measuring(t, line, "--client", "test -e mended", "--resume")
+	resumed.Dir = failed.Dir
+	if valid := resumed.expect(0, "No packet crossed").validRuns(); len(valid) != 1 || valid[0].Attempt != 4 {
+		t.Errorf("got %+v", valid)
+	}
+}
+
 func TestServerConsoleIsNotAtItsEnd(t *testing.T) {
 	measuring(t, "exec --profile clean --repeat 1 --out out --client cat --server", "cat; exit 1").expect(0)
 }

@@ -159,6 +159,8 @@ func untilInterrupted() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	// A reader of the output that goes away must not end the measurement.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		<-signals
 		cancel(errInterrupted)

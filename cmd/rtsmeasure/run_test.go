@@ -113,6 +113,18 @@ func TestSaturatedLinkIsAResult(t *testing.T) {
 	}
 }
 
+// With no order there is no match traffic, however the close's packets race.
+func TestTheCloseIsSetUp(t *testing.T) {
+	run := measuring(t, "run --scenario still.yaml --protocol command,batched --profile clean --repeat 10 --out out")
+	const still = "format: 1\nduration: 300ms\nmap: {size: [8, 8]}\ngroups: [{player: red, count: 1}, {player: blue, count: 1}]\n"
+	check(t, os.WriteFile(filepath.Join(run.Dir, "still.yaml"), []byte(still), 0o644))
+	for _, r := range run.expect(0).validRuns() {
+		if r.Down.Packets+r.Up.Packets > 0 {
+			t.Errorf("%s: %d packets down and %d up", r.Pcap, r.Down.Packets, r.Up.Packets)
+		}
+	}
+}
+
 func TestNetemIsRealOrRefused(t *testing.T) {
 	run := measuring(t, "run --scenario pass-by --protocol state --delay 20ms --link netem --repeat 1 --duration 1s --out out")
 	if run.Run() == nil {

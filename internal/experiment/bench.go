@@ -94,18 +94,19 @@ func (b *bench) awaitEmpty(ctx context.Context, deadline time.Time) bool {
 	return poll(ctx, deadline, func() bool { return b.InFlight() == 0 })
 }
 
-// awaitSentUp waits until what the clients have sent so far has left the links.
-// A server that goes on sending would keep them from ever being empty.
-func (b *bench) awaitSentUp(ctx context.Context, deadline time.Time) error {
+// awaitSentUp waits until what the clients have sent so far has left the links,
+// and reports whether it did by a deadline. A server that goes on sending would
+// keep them from ever being empty.
+func (b *bench) awaitSentUp(ctx context.Context, deadline time.Time) (bool, error) {
 	before, err := b.Stats()
-	poll(ctx, deadline, func() bool {
+	left := poll(ctx, deadline, func() bool {
 		var now link.Stats
 		if err == nil {
 			now, err = b.Stats()
 		}
 		return err != nil || now.Up.Offered >= before.Up.Offered+now.Up.Held
 	})
-	return err
+	return left, err
 }
 
 func poll(ctx context.Context, deadline time.Time, condition func() bool) bool {

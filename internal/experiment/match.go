@@ -8,12 +8,14 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/netns"
+	"github.com/rtsmeasure/rtsmeasure/netns/link"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
 
@@ -100,14 +102,23 @@ func (r *run) play(ctx context.Context, stderr *os.File) (played, error) {
 }
 
 func (r *run) spec(server netip.Addr) node.Spec {
-	delay := r.profile.MaxDelay()
 	return node.Spec{
 		Protocol: r.protocol, Source: r.plan.Sources[r.Source], Settings: r.Settings, Seed: r.seed,
 		Server: server, Nagle: r.plan.TCP.Nagle != nil && *r.plan.TCP.Nagle, Live: r.table != nil,
-		// Long enough for TCP to lose the same segment four times.
-		Drain:  5*time.Second + 8*delay,
-		Linger: time.Second + 4*delay,
+		Drain: drainLimit(r.profile), Linger: time.Second + 4*r.profile.MaxDelay(),
 	}
+}
+
+// drainLimit is short on a link of limited capacity, where waiting would let a
+// protocol that needs too much catch up. On any other, only loss delays data,
+// and TCP's doubling waits make a burst of seven packets last most of a minute.
+func drainLimit(profile *link.Profile) time.Duration {
+	limited := slices.ContainsFunc(profile.Impairments(), func(i link.Impairment) bool { return i.Limit() > 0 })
+	lossy := slices.ContainsFunc(profile.Impairments(), func(i link.Impairment) bool { return i.MeanLoss() > 0 })
+	if lossy && !limited {
+		return time.Minute + 8*profile.MaxDelay()
+	}
+	return 5*time.Second + 8*profile.MaxDelay()
 }
 
 // workLimit bounds building the match, which grows with its map and its file.
@@ -175,7 +186,7 @@ func (r *run) direct(ctx context.Context, nodes *crew, b *bench, spec node.Spec)
 		r.record.Saturated = true
 	}
 
-	nodes.tell(node.Signal{Stage: node.HangUp})
+	nodes.tell(node.Signal{Stage: node.HangUp, End: time.Now()})
 	if _, err := nodes.await(ctx, node.Closed, spec.Linger+patience); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
@@ -70,4 +71,6 @@ func (t trial) pcapFile() string { return path.Join(t.folder, t.name()+".pcapng"
 
 // logFile keeps all but the captures in a folder of their own, so that the
 // captures are easy to find.
-func (t trial) logFile(suffix string) string { return path.Join(t.folder, "logs", t.name()+suffix) }
+func (t trial) logFile(suffix string) string {
+	return path.Join(t.folder, results.LogsFolder, t.name()+suffix)
+}

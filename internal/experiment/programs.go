@@ -21,8 +21,6 @@ const (
 	headStart = 250 * time.Millisecond
 	// programCaptureBytes holds a tenth of a second at 5 Gbit/s.
 	programCaptureBytes = 64 << 20
-	// lastPacketsLimit bounds the wait for what the clients sent last.
-	lastPacketsLimit = 5 * time.Second
 )
 
 // Programs are a user's own server and client, as lines of shell.
@@ -82,6 +80,9 @@ func (r *run) runPrograms(ctx context.Context) error {
 	if err := r.account(b, span); err != nil {
 		return err
 	}
+	if dead := deadDirection(*r.record.Achieved); dead != "" {
+		return faultf("nothing was measured: %s", dead)
+	}
 	return r.judgeWire(totals)
 }
 
@@ -109,14 +110,15 @@ func (r *run) perform(ctx context.Context, cast *cast, b *bench) (span score.Spa
 	case err != nil:
 		return span, err
 	case finished:
-		r.record.Seconds = time.Since(span.Start).Seconds()
-		err = b.awaitSentUp(ctx, time.Now().Add(lastPacketsLimit+r.profile.MaxDelay()))
-		span.End = time.Now()
+		var delivered bool
+		delivered, err = b.awaitSentUp(ctx, time.Now().Add(drainLimit(r.profile)))
+		span.End, r.record.Saturated = time.Now(), !delivered
 	case r.Settings.Duration == 0:
 		err = faultf("the clients were still running at the limit of %g hours", length.Hours())
 	default:
-		r.record.Seconds, span.End = r.Duration, span.Start.Add(length)
+		span.End = span.Start.Add(length)
 	}
+	r.record.Seconds = max(span.End.Sub(span.Start), 0).Seconds()
 	return span, err
 }
 

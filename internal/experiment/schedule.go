@@ -15,7 +15,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 )
 
-// maxAttempts is a run and two reruns.
+// maxAttempts is a run and two reruns. Resuming a plan allows as many again.
 const maxAttempts = 3
 
 // rerunShare is how many times fewer neighbours each rerun has.
@@ -102,20 +102,20 @@ func (e *Execution) Failed() (failed int) {
 	return failed
 }
 
-// Run makes the runs that are left, and then the reruns of invalid ones. When
+// Run makes each run that has no valid attempt yet, and then the reruns. When
 // the context ends, matches under way are dropped, and finished ones are kept.
 func (e *Execution) Run(ctx context.Context) error {
 	trials := e.plan.trials()
 	capacity := measureCapacity(e.jobs)
-	for attempt := 1; attempt <= maxAttempts; attempt++ {
+	for round := range maxAttempts {
 		var due []trial
 		for _, t := range trials {
-			if last := e.latest[keyOf(t.record())]; last.Attempt == attempt-1 && !last.Valid && !linkWasDead(last) {
-				t.attempt = attempt
+			if last := e.latest[keyOf(t.record())]; !last.Valid && (round == 0 || !linkWasDead(last)) {
+				t.attempt = last.Attempt + 1
 				due = append(due, t)
 			}
 		}
-		if attempt == 1 {
+		if round == 0 {
 			e.Progress.expect(len(trials), len(trials)-len(due))
 		} else {
 			e.Progress.expect(len(due), 0)

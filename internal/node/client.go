@@ -46,7 +46,7 @@ func (n *node) play(ctx context.Context) error {
 	n.draw.Store(nil)
 	loop.Do(guest.Finish)
 
-	if err := n.drain(ctx, conns{conn}); err != nil {
+	if _, err := n.drain(ctx, conns{conn}); err != nil {
 		return err
 	}
 	return n.end(ctx, conns{conn}, guest.Flush)

@@ -99,8 +99,9 @@ const (
 // Signal is one line of the conversation.
 type Signal struct {
 	Stage Stage
-	// Zero goes with Start.
+	// Zero goes with Start, and End with HangUp.
 	Zero time.Time `json:",omitzero"`
+	End  time.Time `json:",omitzero"`
 	// Clicks go with Give, and Length with Stop.
 	Clicks []rts.Click   `json:",omitzero"`
 	Length time.Duration `json:",omitzero"`
@@ -129,6 +130,7 @@ type node struct {
 	setup    *rts.Setup
 	log      io.Writer
 
+	alarm   *alarm
 	signals chan Signal
 	// draw is set while a match is under way.
 	draw atomic.Pointer[func() Signal]
@@ -189,6 +191,9 @@ func (n *node) run(in *json.Decoder) error {
 
 func (n *node) load() (err error) {
 	if n.protocol, err = catalogue.Find(n.spec.Protocol); err != nil {
+		return err
+	}
+	if n.alarm, err = newAlarm(); err != nil {
 		return err
 	}
 	scenario, err := scenarios.Parse(n.spec.Source)

@@ -19,11 +19,11 @@ type course struct {
 	clicks []rts.Click
 
 	signals <-chan Signal // nil once the length is known
-	timer   *time.Timer
+	alarm   *alarm
 }
 
 func (n *node) newCourse(zero time.Time, script []rts.Click) *course {
-	c := &course{zero: zero, length: n.setup.Duration, clicks: script, timer: time.NewTimer(unending)}
+	c := &course{zero: zero, length: n.setup.Duration, clicks: script, alarm: n.alarm}
 	if n.spec.Live {
 		c.length, c.clicks, c.signals = unending, nil, n.signals
 	}
@@ -57,10 +57,13 @@ func (c *course) reach(ctx context.Context, at time.Duration) (over bool, err er
 
 // sleep reports whether a time came before any news from the parent.
 func (c *course) sleep(ctx context.Context, at time.Duration) (came bool, err error) {
-	c.timer.Reset(time.Until(c.zero.Add(at)))
+	due := c.zero.Add(at)
+	if err := c.alarm.set(time.Until(due)); err != nil {
+		return false, err
+	}
 	select {
-	case <-c.timer.C:
-		return true, nil
+	case <-c.alarm.rang:
+		return !time.Now().Before(due), nil
 	case <-ctx.Done():
 		return false, ctx.Err()
 	case s := <-c.signals:

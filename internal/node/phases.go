@@ -65,19 +65,21 @@ func (n *node) begin(ctx context.Context, cs conns) (time.Time, error) {
 	return now.Add(start.Zero.Sub(now)), err
 }
 
-// drain delivers what is outstanding, and waits to be told to hang up.
-func (n *node) drain(ctx context.Context, cs conns) error {
+// drain delivers what is outstanding, and waits to be told to hang up. It
+// returns the match's end, which is before any node heard that.
+func (n *node) drain(ctx context.Context, cs conns) (end time.Time, err error) {
 	bounded, cancel := context.WithTimeout(ctx, n.spec.Drain)
 	defer cancel()
 	settled, undelivered, err := cs.settle(bounded)
 	if err != nil {
-		return err
+		return end, err
 	}
 	n.tell(Signal{Stage: Drained, Unsettled: !settled, Undelivered: undelivered})
-	if _, err = n.await(ctx, HangUp); err == nil {
+	hangUp, err := n.await(ctx, HangUp)
+	if err == nil {
 		_, _, err = cs.status()
 	}
-	return err
+	return hangUp.End, err
 }
 
 // end closes the connections and writes the log, and then keeps the ports open

@@ -55,12 +55,13 @@ func (n *node) serve(ctx context.Context) error {
 		return err
 	}
 	loop.Do(host.Finish)
-	if err := n.drain(ctx, cs); err != nil {
+	log.Span.Start = zero
+	if log.Span.End, err = n.drain(ctx, cs); err != nil {
 		return err
 	}
 
-	log.Span = score.Span{Start: zero, End: time.Now()}
-	if step := log.Span.End.Round(0).Sub(zero.Round(0)) - log.Span.End.Sub(zero); step.Abs() > maxClockStep {
+	now := time.Now()
+	if step := now.Round(0).Sub(zero.Round(0)) - now.Sub(zero); step.Abs() > maxClockStep {
 		return fmt.Errorf("the machine's clock was set by %v during the match", step.Round(time.Millisecond))
 	}
 	loop.Do(func(time.Duration) { log.HostLog = host.Log() })

@@ -18,6 +18,7 @@ const (
 	ResultsFile = "results.json"
 	PlanFile    = "plan.json"
 	RunsFolder  = "runs"
+	LogsFolder  = "logs" // in each case's folder
 )
 
 // ErrOccupied is the error for a folder that already holds results.

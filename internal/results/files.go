@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"strings"
 )
@@ -46,24 +47,17 @@ func (d *Dir) Load() (*Results, error) {
 
 // Records reads the record of every finished run.
 func (d *Dir) Records() ([]Run, error) {
-	var runs []Run
-	err := fs.WalkDir(d.root.FS(), RunsFolder, func(name string, _ fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil || !strings.HasSuffix(name, RecordSuffix) {
-			return d.located(err)
-		}
+	names, err := fs.Glob(d.root.FS(), path.Join(RunsFolder, "*", LogsFolder, "*"+RecordSuffix))
+	runs := make([]Run, len(names))
+	for i, name := range names {
 		data, err := d.root.ReadFile(name)
 		if err != nil {
-			return d.located(err)
+			return nil, d.located(err)
 		}
-		runs = append(runs, Run{})
-		if err := d.parse(name, data, &runs[len(runs)-1]); err != nil {
-			return fmt.Errorf("%w; delete it to have that run made again", err)
+		if err := d.parse(name, data, &runs[i]); err != nil {
+			return nil, fmt.Errorf("%w; delete it to have that run made again", err)
 		}
-		return nil
-	})
+	}
 	return runs, err
 }
 

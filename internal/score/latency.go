@@ -1,6 +1,7 @@
 package score
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -42,7 +43,7 @@ type orders struct{ clicked, applied []rts.Click }
 
 // close pairs them unit by unit, since a protocol may send an order in pieces,
 // though never out of turn. An order counts as applied with its last piece.
-func (o *orders) close(t *tally) {
+func (o *orders) close(end time.Duration, t *tally) {
 	clicksOf := map[rts.UnitID][]int{}
 	for i, click := range o.clicked {
 		for _, id := range click.Order.Units {
@@ -57,8 +58,23 @@ func (o *orders) close(t *tally) {
 			}
 		}
 	}
-	for i, at := range appliedAt {
-		t.orders = append(t.orders, max(at-o.clicked[i].At, 0))
+	for i, click := range o.clicked {
+		if at, applied := appliedAt[i]; applied {
+			t.orders = append(t.orders, max(at-click.At, 0))
+		} else {
+			t.unapplied = append(t.unapplied, max(end-click.At, 0))
+		}
 	}
-	t.unapplied += len(o.clicked) - len(appliedAt)
+}
+
+// orderLatencies adds to the applied orders those that had waited longer than
+// their median when the match ended: left out, a protocol's slowest orders would
+// vanish. One that had waited less may be of either half, and says nothing.
+func (t *tally) orderLatencies() []time.Duration {
+	var median time.Duration
+	if len(t.orders) > 0 {
+		median = percentile(t.orders, 50)
+	}
+	slow := slices.DeleteFunc(slices.Clone(t.unapplied), func(waited time.Duration) bool { return waited <= median })
+	return append(slow, t.orders...)
 }

@@ -77,7 +77,7 @@ func Views(played Played, film *Film) (*results.View, error) {
 			return nil, fmt.Errorf("%s: %w", s.player, err)
 		}
 		s.sightings.close(played.End, &tally)
-		s.orders.close(&tally)
+		s.orders.close(played.Setup.Duration, &tally)
 	}
 	view := tally.view()
 	view.ExactAtEnd = exactAtEnd(seats)
@@ -118,7 +118,8 @@ type tally struct {
 	entitled, drawn, matched int
 	errorTiles               float64
 	reveals, orders          []time.Duration
-	unrevealed, unapplied    int
+	unapplied                []time.Duration // how long each had waited
+	unrevealed               int
 }
 
 func (t *tally) view() *results.View {
@@ -127,7 +128,7 @@ func (t *tally) view() *results.View {
 		Ghost:     float64(t.drawn-t.matched) / float64(max(t.drawn, 1)),
 		Sightings: len(t.reveals),
 		Orders:    len(t.orders),
-		Unapplied: t.unapplied,
+		Unapplied: len(t.unapplied),
 	}
 	if t.matched > 0 {
 		v.ErrorMean = new(t.errorTiles / float64(t.matched))
@@ -136,8 +137,8 @@ func (t *tally) view() *results.View {
 		v.RevealP50, v.RevealP99 = new(PercentileMS(t.reveals, 50)), new(PercentileMS(t.reveals, 99))
 		v.Unrevealed = new(float64(t.unrevealed) / float64(len(t.reveals)))
 	}
-	if len(t.orders) > 0 {
-		v.OrderP50, v.OrderP99 = new(PercentileMS(t.orders, 50)), new(PercentileMS(t.orders, 99))
+	if orders := t.orderLatencies(); len(orders) > 0 {
+		v.OrderP50, v.OrderP99 = new(PercentileMS(orders, 50)), new(PercentileMS(orders, 99))
 	}
 	return v
 }
@@ -145,6 +146,9 @@ func (t *tally) view() *results.View {
 // PercentileMS returns a percentile of some times by nearest rank, in
 // milliseconds. There is at least one time.
 func PercentileMS(times []time.Duration, percent int) float64 {
-	sorted := slices.Sorted(slices.Values(times))
-	return float64(sorted[(len(sorted)*percent+99)/100-1]) / float64(time.Millisecond)
+	return float64(percentile(times, percent)) / float64(time.Millisecond)
+}
+
+func percentile(times []time.Duration, percent int) time.Duration {
+	return slices.Sorted(slices.Values(times))[(len(times)*percent+99)/100-1]
 }

@@ -144,6 +144,12 @@ func TestFixedDelay(t *testing.T) {
 	}
 }
 
+func TestOrderThatIsNeverAppliedWaitsUntilTheEnd(t *testing.T) {
+	v := scoreMatch(t, plainProtocol(false, false), 25*time.Second, nil)
+	expect(t, "unapplied", float64(v.Unapplied), 1)
+	expect(t, "order", *v.OrderP50, 20_000-30)
+}
+
 func TestSilentProtocol(t *testing.T) {
 	v := scoreMatch(t, plainProtocol(true, false), 0, nil)
 	expect(t, "missing", v.Missing, 1)

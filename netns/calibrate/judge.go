@@ -107,11 +107,28 @@ func (j judge) exactDelay() {
 		got := rate * float64(model[last].At-model[first].At) / float64(actual[last].At-actual[first].At)
 		j.within("rate", asKbit, rate, got, interval{rate * (1 - rateAllowance), rate * (1 + rateAllowance)})
 	}
+	own := j.ownLateness(model, late)
 	slices.Sort(late)
 	j.DelayErrors = append(j.DelayErrors, late...)
 	j.check("earliest", "never early", "error "+asMillis(float64(late[0])), late[0] >= -clockGrain)
 	asked := medianDelay(Flow{Sent: j.flow.Sent, Arrivals: model})
-	j.within("median delay", asMillis, asked, asked+float64(Quantile(late, 0.5)), interval{max(asked-float64(clockGrain), 0), asked + float64(lateAllowance)})
+	j.within("median delay", asMillis, asked, asked+float64(Quantile(own, 0.5)), interval{max(asked-float64(clockGrain), 0), asked + float64(lateAllowance)})
+}
+
+// ownLateness returns each packet's lateness, sorted, without what it inherits
+// from the packet at the head of its queue. One stall of that packet makes all
+// behind it late, which a median would take for a wrong delay.
+func (j judge) ownLateness(model []Arrival, late []time.Duration) []time.Duration {
+	own := slices.Clone(late)
+	for head, i := 0, 1; i < len(own); i++ {
+		if queued := j.m.Limit() > 0 && model[i-1].At > j.flow.Sent[model[i].Packet]+j.m.Delay; queued {
+			own[i] = max(late[i]-late[head], 0)
+		} else {
+			head = i
+		}
+	}
+	slices.Sort(own)
+	return own
 }
 
 func medianDelay(f Flow) float64 {

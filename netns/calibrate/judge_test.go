@@ -41,6 +41,15 @@ func TestPerfectLinksPass(t *testing.T) {
 	}
 }
 
+func TestOneStallAtTheHeadOfAQueuePasses(t *testing.T) {
+	m := link.Impairment{Rate: link.Mbit}
+	flow := through(m, flood, 0)
+	flow.Sent[0] -= 3 * ms // It left this long before the link saw it.
+	if failed := failures(m, flow); failed != nil {
+		t.Errorf("%v failed", failed)
+	}
+}
+
 func TestWrongLinksFail(t *testing.T) {
 	type imp = link.Impairment
 	for _, c := range []struct {
@@ -50,6 +59,7 @@ func TestWrongLinksFail(t *testing.T) {
 		{"delay", "earliest", func(m *imp) { *m = imp{} }},
 		{"delay", "earliest", func(m *imp) { m.Delay -= 10 * time.Microsecond }},
 		{"delay", "median delay", func(m *imp) { m.Delay += 1100 * time.Microsecond }},
+		{"delay and rate", "median delay", func(m *imp) { m.Delay += 1100 * time.Microsecond }},
 		{"clean", "lost", func(m *imp) { m.Loss = 0.001 }},
 		{"clean", "duplicated", func(m *imp) { m.Duplicate = 0.001 }},
 		{"jitter", "reordered", func(m *imp) { m.Reorder = true }},

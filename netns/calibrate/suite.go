@@ -56,6 +56,7 @@ func Suite() []Case {
 		symmetric("long pipe", link.Impairment{Delay: 500 * ms}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 12, Gap: ms}),
 		symmetric("default queue", link.Impairment{Rate: link.Mbit}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 12, Gap: ms}),
 		symmetric("modem", link.Impairment{Delay: 100 * ms, Rate: 28800}, Traffic{Packets: 30, FrameBytes: 80, Burst: 30}),
+		symmetric("delay and rate", link.Impairment{Delay: 20 * ms, Rate: 4 * link.Mbit}, steady),
 		symmetric("jitter and rate", link.Impairment{Delay: 20 * ms, Jitter: 10 * ms, Rate: link.Mbit}, steady),
 		symmetric("loss and overflow", link.Impairment{Loss: 0.1, Rate: 4 * link.Mbit, Queue: 40}, flood),
 		symmetric("trace", link.Impairment{Delay: 5500 * time.Microsecond, Trace: trace}, Traffic{Packets: 200, FrameBytes: 1000, Burst: 10, Gap: ms}),

@@ -3,6 +3,7 @@
 # ip and tcpdump commands. It takes about 90 s, and needs root for wirefilter's
 # TAP devices. Everything happens in namespaces that end with the script.
 #
+# Run it on a quiet machine: the packet rate needs a processor for the sender.
 # Debian packages: iproute2 tcpdump vde-switch vde-wirefilter
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin

@@ -51,12 +51,12 @@ type precedent struct {
 }
 
 // codeSide turns a side's predicted units into the true ones, which are given
-// only when encoding.
-func (m *mirror[Plan]) codeSide(s side, truth []rts.Unit) {
+// only when encoding. It reports whether they were not as predicted.
+func (m *mirror[Plan]) codeSide(s side, truth []rts.Unit) (changed bool) {
 	c, army, models, changes := &m.coder, &m.armies[s], &m.models.sides[s], &m.changes[s]
 	if !c.Bit(&models.changed, !c.Decoding() && !m.foresaw(s, truth)) {
 		army.drop(m.leaving[s])
-		return
+		return false
 	}
 	anyWrong, i := false, 0
 	if !c.Decoding() {
@@ -78,6 +78,7 @@ func (m *mirror[Plan]) codeSide(s side, truth []rts.Unit) {
 	if !army.merge(changes.entered, func(u rts.Unit) Plan { return m.predictor.Adopt(u, none) }) {
 		c.Fail(errUnit)
 	}
+	return true
 }
 
 // isWrong compares a prediction with the truth, which is nil if there is no unit.

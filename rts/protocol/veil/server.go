@@ -29,8 +29,6 @@ type server[Plan any] struct {
 	// shown is the tick of the last view. The mirror may be one ahead of it.
 	shown     rts.Tick
 	prepareAt time.Duration
-	// looked is the last tick on which foresawEnemies marked those leaving.
-	looked rts.Tick
 
 	records    int
 	lastRecord rts.Tick
@@ -44,7 +42,7 @@ type server[Plan any] struct {
 func newServer[Plan any](cfg rts.Config, port rts.ServerPort, predictor Predictor[Plan], strategy delivery.Strategy) *server[Plan] {
 	return &server[Plan]{
 		mirror: newMirror(cfg.Rules, predictor), port: port, link: delivery.NewEnd(port, strategy),
-		up: upstream{terrain: cfg.Rules.Map}, shown: -1, prepareAt: rts.Never, looked: -1, lastRecord: -1,
+		up: upstream{terrain: cfg.Rules.Map}, shown: -1, prepareAt: rts.Never, lastRecord: -1,
 	}
 }
 
@@ -52,7 +50,10 @@ func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
 	s.prepare()
 	s.shown, s.prepareAt = s.tick, now
 	asPromised := s.judge(view.Orders)
-	if asPromised && s.tick > 0 && s.foresaw(own, view.Own) && s.foresawEnemies(view.Enemies) {
+	if len(s.verdicts) > 0 {
+		s.look(&s.scene)
+	}
+	if asPromised && s.tick > 0 && s.foresaw(own, view.Own) && s.foresaw(enemies, view.Enemies) {
 		s.armies[enemies].drop(s.leaving[enemies])
 		s.landed += uint32(len(s.verdicts))
 		if !s.needsStamp() {
@@ -89,6 +90,7 @@ func (s *server[Plan]) needsStamp() bool {
 func (s *server[Plan]) prepare() {
 	if s.prepareAt = rts.Never; s.tick == s.shown {
 		s.begin()
+		s.look(&s.scene)
 	}
 }
 
@@ -123,14 +125,6 @@ func (s *server[Plan]) judge(orders []rts.Order) (asPromised bool) {
 	return asPromised
 }
 
-func (s *server[Plan]) foresawEnemies(truth []rts.Unit) bool {
-	if s.leaving[enemies] = s.leaving[enemies][:0]; len(s.armies[enemies].Units) > 0 {
-		s.look(&s.scene)
-		s.looked = s.tick
-	}
-	return s.foresaw(enemies, truth)
-}
-
 // open starts the record of the tick last shown.
 func (s *server[Plan]) open(quiet bool) {
 	h := heading{gap: uint32(s.shown - s.lastRecord), landed: s.landed, quiet: quiet}
@@ -148,8 +142,7 @@ func (s *server[Plan]) correct(view *rts.View) {
 		s.codeVerdict(v)
 	}
 	s.codeVerdict(verdict{})
-	s.codeSide(own, view.Own)
-	if s.looked != s.tick {
+	if s.codeSide(own, view.Own) {
 		s.look(&s.scene)
 	}
 	s.codeSide(enemies, view.Enemies)

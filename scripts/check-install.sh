@@ -125,7 +125,9 @@ tar -C "$top" -xzf "dist/$name.tar.gz"
 grep -q spf13/cobra "$top/$name/LICENSES-OF-LIBRARIES" || fail "the archive lacks the libraries' licences"
 check_static "$top/$name/rtsmeasure"
 check_version "$top/$name/rtsmeasure" "v$release"
-check_briefly "$top/$name/rtsmeasure"
+as_sudo install "$top/$name/rtsmeasure" /usr/local/bin
+check_briefly rtsmeasure
+rm /usr/local/bin/rtsmeasure
 
 step "the Debian package"
 dpkg --install "dist/rtsmeasure_${release}_$(dpkg --print-architecture).deb" >/dev/null

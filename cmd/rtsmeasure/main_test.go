@@ -85,7 +85,7 @@ type invocation struct {
 // prepare returns a command, for a fresh working directory that all may enter.
 func prepare(t *testing.T, program string, args ...string) *invocation {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	dir, err := os.MkdirTemp("", "rtsmeasure-work-")
 	check(t, err)
@@ -93,6 +93,8 @@ func prepare(t *testing.T, program string, args ...string) *invocation {
 	check(t, os.Chmod(dir, 0o777))
 	i := &invocation{Cmd: exec.CommandContext(ctx, program, args...), t: t}
 	i.Dir, i.Stdout, i.Stderr = dir, &i.output, &i.output
+	// A child that it leaves behind must not hold the test by its output.
+	i.WaitDelay = 10 * time.Second
 	return i
 }
 

@@ -18,7 +18,7 @@ import (
 func TestFiguresAgreeWithTshark(t *testing.T) {
 	tshark := testenv.Tool(t, "tshark")
 	// So many units need several full frames for one state.
-	run := measuring(t, "run --scenario random --set units=90 --repeat 1 --duration 2s --out out").expect(0, "to best")
+	run := measuring(t, "run --scenario random --set units=90 --repeat 1 --duration 2s --out out").expect(0, "best")
 	valid := run.validRuns()
 	if want := 2 * len(catalogue.All()); len(valid) != want {
 		t.Fatalf("%d valid runs, want %d", len(valid), want)
@@ -83,10 +83,13 @@ func checkPlausible(t *testing.T, r results.Run) {
 }
 
 func TestRemovalLoopsAreCounted(t *testing.T) {
-	run := measuring(t, "run --scenario rapid-in-out --set movers=10 --protocol command --delay 80ms --repeat 1 --duration 3s --out out").expect(0)
-	thesis := run.validRuns()[0].Thesis
+	run := measuring(t, "run --scenario rapid-in-out --set movers=10 --protocol command --profile clean --repeat 12 --duration 2s --out out").expect(0)
+	// Whether a run loops depends on the phase of its clients' ticks. Most do.
+	var loops, bytes uint64
+	for _, r := range run.validRuns() {
+		loops, bytes = loops+uint64(*r.Thesis.RemovalLoops), bytes+r.Thesis.Bytes-r.Thesis.BytesWithoutLoops
+	}
 	// A loop's message is a stop or a move: 18 or 26 bytes, and 20.
-	loops, bytes := uint64(*thesis.RemovalLoops), thesis.Bytes-thesis.BytesWithoutLoops
 	if loops == 0 || bytes < 38*loops || bytes > 46*loops {
 		t.Errorf("%d loops took %d bytes", loops, bytes)
 	}

@@ -18,7 +18,7 @@ const (
 	// namespaces give out before the cores do.
 	maxSmallMatches = 256
 	// unitsPerSmallMatch cost as much as a match's processes do with none.
-	unitsPerSmallMatch = 200
+	unitsPerSmallMatch = 600
 	// tilesPerSmallMatch take as much memory and searching as that.
 	tilesPerSmallMatch = 1 << 16
 	// textPerSmallMatch is as much YAML as its three processes can parse in that.

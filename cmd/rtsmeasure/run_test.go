@@ -83,7 +83,7 @@ func checkPlausible(t *testing.T, r results.Run) {
 }
 
 func TestRemovalLoopsAreCounted(t *testing.T) {
-	run := measuring(t, "run --scenario rapid-in-out --set movers=10 --protocol command --profile clean --repeat 12 --duration 2s --out out").expect(0)
+	run := measuring(t, "run --scenario rapid-in-out --protocol command --profile clean --repeat 16 --duration 3s --out out").expect(0)
 	// Whether a run loops depends on the phase of its clients' ticks. Most do.
 	var loops, bytes uint64
 	for _, r := range run.validRuns() {

@@ -6,10 +6,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
-	"github.com/rtsmeasure/rtsmeasure/reports/estimate"
 )
 
 // An arrangement is results sorted into cells, in the order in which they are
@@ -28,13 +26,6 @@ type cell struct {
 	label   string
 	profile string
 	entries []*entry
-}
-
-// An entry is one protocol's runs in a cell. Its methods accept nil, which has
-// no runs.
-type entry struct {
-	protocol       string
-	valid, invalid []*results.Run
 }
 
 // familiar fixes the order and the colours of the protocols that come with the
@@ -72,18 +63,6 @@ func arrange(r *results.Results) *arrangement {
 	}
 	a.cases = slices.Compact(a.cases)
 	return a
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}
-
-// order compares by place in a list. Strangers come last, since -1 wraps round.
-func order(list []string, x, y string) int {
-	return cmp.Compare(uint(slices.Index(list, x)), uint(slices.Index(list, y)))
 }
 
 func compareCases(x, y results.Case) int {
@@ -137,10 +116,6 @@ func (a *arrangement) on(profile string) []*cell {
 	return filter(a.cells, func(c *cell) bool { return c.profile == profile })
 }
 
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
-}
-
 // measured reports whether any valid run has a figure.
 func (a *arrangement) measured(f figure) bool {
 	return slices.ContainsFunc(a.Runs, func(r results.Run) bool { return r.Valid && !math.IsNaN(f(&r)) })
@@ -190,83 +165,4 @@ func best(entries []*entry, f figure) *entry {
 // rivals are the other protocols of a cell that keep the fog of war.
 func (c *cell) rivals(protocol string) []*entry {
 	return filter(c.entries, func(e *entry) bool { return e.protocol != protocol && !e.has(results.AllOrders) })
-}
-
-func (e *entry) values(f figure) []float64 {
-	if e == nil {
-		return nil
-	}
-	var values []float64
-	for _, run := range e.valid {
-		if v := f(run); !math.IsNaN(v) {
-			values = append(values, v)
-		}
-	}
-	return values
-}
-
-func (e *entry) mean(f figure) float64 { return estimate.Average(e.values(f)) }
-
-func (e *entry) interval(f figure) (mean, margin float64) { return estimate.Mean(e.values(f)) }
-
-// count is the number of valid runs of which something is true.
-func (e *entry) count(holds func(*results.Run) bool) int {
-	if e == nil {
-		return 0
-	}
-	return len(filter(e.valid, holds))
-}
-
-func (e *entry) saturated() bool {
-	return e.count(func(r *results.Run) bool { return r.Saturated }) > 0
-}
-
-// mostStalled is the share of its ticks that a world may stand still, and its
-// bytes still be those of the same match.
-const mostStalled = 0.05
-
-// fellShort reports whether the entry's bytes are of less than the whole match:
-// data was left undelivered, or the world stood still and so had less to tell.
-func (e *entry) fellShort() bool { return e.saturated() || e.mean(stalledShare) > mostStalled }
-
-// lostSeed reports whether some seed was tried but has no valid run.
-func (e *entry) lostSeed() bool {
-	made := map[uint64]bool{}
-	for _, run := range e.valid {
-		made[run.Seed] = true
-	}
-	return slices.ContainsFunc(e.invalid, func(r *results.Run) bool { return !made[r.Seed] })
-}
-
-// complete reports whether the entry's bytes are all that the protocol needs.
-func (e *entry) complete() bool { return e != nil && len(e.valid) > 0 && !e.fellShort() }
-
-func (e *entry) has(privilege string) bool {
-	return e.count(func(r *results.Run) bool { return slices.Contains(r.Privileges, privilege) }) > 0
-}
-
-// The marks after a protocol's name.
-const (
-	markFellShort = "!"
-	markAllOrders = "†"
-)
-
-// name is the protocol's, with its marks.
-func (e *entry) name() string {
-	marks := ""
-	if e.has(results.AllOrders) {
-		marks += markAllOrders
-	}
-	if e.fellShort() {
-		marks += markFellShort
-	}
-	return strings.TrimSpace(e.protocol + " " + marks)
-}
-
-// listing joins words as a sentence does.
-func listing(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }

@@ -103,18 +103,6 @@ func together(takes []take, work func(*take)) {
 	group.Wait()
 }
 
-// spread picks up to n items, evenly.
-func spread[T any](items []T, n int) []T {
-	if len(items) <= n {
-		return items
-	}
-	picked := make([]T, max(n, 0))
-	for i := range picked {
-		picked[i] = items[i*(len(items)-1)/max(n-1, 1)]
-	}
-	return picked
-}
-
 func (c *cell) takes() []take {
 	var takes []take
 	for _, e := range c.entries {

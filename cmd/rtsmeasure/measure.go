@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
@@ -149,23 +147,6 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*expe
 	}()
 	_, status, err := netns.Isolate(append([]*os.File{r}, extra...)...)
 	return nil, cmp.Or(err, error(exitStatus(status)))
-}
-
-// untilInterrupted returns a context that ends with errInterrupted on a signal.
-func untilInterrupted() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// A reader of the output that goes away must not end the measurement.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		<-signals
-		cancel(errInterrupted)
-	}()
-	return ctx
 }
 
 // carryOut makes a plan's remaining runs, and reports on all that are finished,

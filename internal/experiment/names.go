@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
@@ -57,20 +55,4 @@ func profileFileNames(profiles []link.Profile) []string {
 		labels[i] = p.Name
 	}
 	return distinctFileNames(labels)
-}
-
-// name is the start of the names of a trial's files.
-func (t trial) name() string {
-	if t.attempt > 1 {
-		return fmt.Sprintf("%s_try-%d", t.stem, t.attempt)
-	}
-	return t.stem
-}
-
-func (t trial) pcapFile() string { return path.Join(t.folder, t.name()+".pcapng") }
-
-// logFile keeps all but the captures in a folder of their own, so that the
-// captures are easy to find.
-func (t trial) logFile(suffix string) string {
-	return path.Join(t.folder, results.LogsFolder, t.name()+suffix)
 }

@@ -21,13 +21,6 @@ const maxAttempts = 3
 // rerunShare is how many times fewer neighbours each rerun has.
 const rerunShare = 4
 
-// fault is what makes one run invalid. Any other error stops the whole plan.
-type fault struct{ error }
-
-func (f fault) Unwrap() error { return f.error }
-
-func faultf(format string, args ...any) error { return fault{fmt.Errorf(format, args...)} }
-
 // ChooseLinks settles each profile's back end on this machine, and checks that
 // testbeds can be built as the plan asks. It is called inside the sandbox.
 func (p *Plan) ChooseLinks() (err error) {

@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
-	"syscall"
 )
 
 // Names in a results directory.
@@ -204,25 +203,4 @@ func makeEach(dir string, parent func(string) string, mkdir func(string, fs.File
 		return nil
 	}
 	return err
-}
-
-type chownFunc func(name string, uid, gid int) error
-
-// SudoCaller returns the user who became root through sudo, if one did.
-func SudoCaller() (uid, gid int, ok bool) {
-	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
-	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
-	return uid, gid, os.Geteuid() == 0 && uidErr == nil && gidErr == nil
-}
-
-func giveToCaller(chown chownFunc, name string) error {
-	uid, gid, ok := SudoCaller()
-	if !ok {
-		return nil
-	}
-	// Some file systems have no owners, and a user namespace has only one.
-	if err := chown(name, uid, gid); !errors.Is(err, syscall.EPERM) && !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -169,17 +170,13 @@ func (c *crew) await(ctx context.Context, stage node.Stage, limit time.Duration)
 }
 
 func (c *crew) late(stage node.Stage, limit time.Duration, heard map[*child]node.Signal) error {
-	names := ""
+	var names []string
 	for _, child := range c.children {
-		if _, ok := heard[child]; ok {
-			continue
+		if _, ok := heard[child]; !ok {
+			names = append(names, "the "+child.name)
 		}
-		if names != "" {
-			names += " or "
-		}
-		names += "the " + child.name
 	}
-	return faultf("%w from %s: not %s after %v", errLate, names, stage, limit.Round(100*time.Millisecond))
+	return faultf("%w from %s: not %s after %v", errLate, strings.Join(names, " or "), stage, limit.Round(100*time.Millisecond))
 }
 
 // close ends every child, and returns when all are gone.

@@ -20,11 +20,8 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
 
-// Names in a results directory.
-const (
-	PageFile     = "report.html"
-	ChartsFolder = "charts"
-)
+// ChartsFolder holds the page's figures as files, in a results directory.
+const ChartsFolder = "charts"
 
 // What a page may hold, so that it stays under 10 MB and opens quickly.
 const (
@@ -118,7 +115,7 @@ func savePage(dir *results.Dir, a *arrangement) error {
 			return err
 		}
 	}
-	return dir.WriteFile(PageFile, func(w io.Writer) error {
+	return dir.WriteFile(results.PageFile, func(w io.Writer) error {
 		return page.Write(w, a.title(), template.HTML(body.String()), page.Renderer(), template.JS(replayScript))
 	})
 }

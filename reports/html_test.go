@@ -45,7 +45,7 @@ func savedSweep(t *testing.T) *results.Dir {
 
 func TestPageInChromium(t *testing.T) {
 	dir := savedSweep(t)
-	address := (&url.URL{Scheme: "file", Path: filepath.Join(dir.Path(), PageFile)}).String()
+	address := (&url.URL{Scheme: "file", Path: filepath.Join(dir.Path(), results.PageFile)}).String()
 	tab := browser.Open(t, address, 1200, 800)
 	text := func(id string) string {
 		return browser.Eval[string](tab, `document.getElementById("replay-`+id+`").textContent`)

@@ -2,6 +2,11 @@
 // Markdown, an HTML page with charts and a replay, and a comparison of two sets
 // of runs. It reads results only, and measures nothing.
 //
+// [Print] writes results in a [Format], and [Save] writes their files into a
+// results directory. [Compare] sets two results against each other, and
+// [Comparison.Gate] fails a rise in bytes. [Flows] presents the analysis of a
+// capture, and [PrintLeaks] an audit.
+//
 // A cell is one case on one profile. Within it each protocol has an entry, whose
 // figures are means over its valid runs. A figure that was not measured is NaN
 // inside the package, and is shown as absent.
@@ -72,7 +77,7 @@ func writeJSON[T any](w io.Writer, value T) error {
 // Save writes every file that is made from results: results.csv, report.html
 // and the SVG files under charts.
 func Save(dir *results.Dir, r *results.Results) error {
-	if err := dir.WriteFile("results.csv", func(w io.Writer) error { return writeCSV(w, r) }); err != nil {
+	if err := dir.WriteFile(results.CSVFile, func(w io.Writer) error { return writeCSV(w, r) }); err != nil {
 		return err
 	}
 	return savePage(dir, arrange(r))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,9 +15,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/netns"
 	"github.com/rtsmeasure/rtsmeasure/reports"
 )
-
-// defaultParent holds the results directories that the user did not name.
-const defaultParent = "results"
 
 type planMaker func() (*experiment.Plan, error)
 
@@ -54,15 +50,9 @@ func (m *measureFlags) begin(newPlan planMaker, work func(context.Context, *expe
 	plan.Version, plan.Command, plan.Host = version(), append([]string{"rtsmeasure"}, os.Args[1:]...), experiment.ThisHost()
 	plan.Started = time.Now().Truncate(time.Second)
 
-	var dir *results.Dir
-	if m.out != "" {
-		dir, err = results.Create(m.out)
-	} else {
-		subject := experiment.FileName(cmp.Or(plan.Suite, plan.Cases[0].Scenario))
-		dir, err = results.CreateUnder(defaultParent, plan.Started.Format("2006-01-02_150405_")+subject)
-	}
+	dir, err := createResultsDir(m.out, plan.Started, experiment.FileName(cmp.Or(plan.Suite, plan.Cases[0].Scenario)))
 	if err != nil {
-		return fmt.Errorf("making the results directory: %w", err)
+		return err
 	}
 	defer dir.Close()
 	return work(ctx, plan, dir)
@@ -185,23 +175,10 @@ func (m *measureFlags) conclude(execution *experiment.Execution, plan *experimen
 	return nil
 }
 
-// saveReports writes all that is made from results.json.
-func saveReports(dir *results.Dir, r *results.Results) error {
-	return errors.Join(reports.Save(dir, r), saveDissector(dir))
-}
-
-// asides keeps standard output clean for the formats that programs read.
-func (m *measureFlags) asides() *os.File {
-	if m.format == reports.Table {
-		return os.Stdout
-	}
-	return os.Stderr
-}
-
 func (m *measureFlags) sayWhere(dir *results.Dir, r *results.Results) {
-	w := m.asides()
-	fmt.Fprintf(w, "\nReport    %s\n", filepath.Join(dir.Path(), "report.html"))
-	fmt.Fprintf(w, "Figures   %s and results.csv\n", filepath.Join(dir.Path(), results.ResultsFile))
+	sayWhereReport(m.format, dir)
+	w := asides(m.format)
+	fmt.Fprintf(w, "Figures   %s and %s\n", filepath.Join(dir.Path(), results.ResultsFile), results.CSVFile)
 	if first := r.Runs[0].Pcap; first != "" {
 		fmt.Fprintf(w, "Captures  one for each run, such as %s\n", filepath.Join(dir.Path(), first))
 	}

@@ -143,7 +143,7 @@ func (p *playFlags) host(ctx context.Context, plan *experiment.Plan, dir *result
 	}
 	match.Stopped = func() { fmt.Fprint(os.Stderr, "The match is over. Scoring it…\n\n") }
 	server := play.Serve(listener, match, p.watched)
-	fmt.Fprintf(p.asides(), "Play at %s\nThe match starts when the page is open. Stop it there, or with Ctrl-C.\n\n", server.URL())
+	fmt.Fprintf(asides(p.format), "Play at %s\nThe match starts when the page is open. Stop it there, or with Ctrl-C.\n\n", server.URL())
 
 	var outcome play.Outcome
 	select {
@@ -180,7 +180,7 @@ func (p *playFlags) finish(match *experiment.Live, dir *results.Dir, err error) 
 	recording := filepath.Join(dir.Path(), experiment.RecordingFile)
 	if _, statErr := os.Stat(recording); statErr == nil {
 		outcome.Command = p.replayCommand(recording, match.Plan())
-		fmt.Fprintf(p.asides(), "Orders    %s\n\nTo measure this match ten times:\n  %s\n", recording, outcome.Command)
+		fmt.Fprintf(asides(p.format), "Orders    %s\n\nTo measure this match ten times:\n  %s\n", recording, outcome.Command)
 	}
 	return outcome, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -75,11 +74,7 @@ func rebuild(s results.Source, format reports.Format) error {
 	if err := errors.Join(saveReports(s.Dir, s.Results), reports.Print(os.Stdout, s.Results, format)); err != nil {
 		return err
 	}
-	var w io.Writer = os.Stderr
-	if format == reports.Table {
-		w = os.Stdout
-	}
-	fmt.Fprintf(w, "\nReport    %s\n", filepath.Join(s.Dir.Path(), reports.PageFile))
+	sayWhereReport(format, s.Dir)
 	return nil
 }
 
@@ -89,14 +84,9 @@ func merge(sources []results.Source, out string, format reports.Format) error {
 		return err
 	}
 	merged.Command = append([]string{"rtsmeasure"}, os.Args[1:]...)
-	var dir *results.Dir
-	if out != "" {
-		dir, err = results.Create(out)
-	} else {
-		dir, err = results.CreateUnder(defaultParent, time.Now().Format("2006-01-02_150405_merged"))
-	}
+	dir, err := createResultsDir(out, time.Now(), "merged")
 	if err != nil {
-		return fmt.Errorf("making the results directory: %w", err)
+		return err
 	}
 	defer dir.Close()
 	lacking, err := merged.CopyFiles(dir)

@@ -16,6 +16,8 @@ import (
 const (
 	ResultsFile = "results.json"
 	PlanFile    = "plan.json"
+	CSVFile     = "results.csv"
+	PageFile    = "report.html"
 	RunsFolder  = "runs"
 	LogsFolder  = "logs" // in each case's folder
 )
@@ -45,7 +47,7 @@ func Open(dir string) (*Dir, error) {
 
 // CheckVacant says whether new results may be written to a folder.
 func CheckVacant(dir string) error {
-	for _, name := range []string{ResultsFile, PlanFile, RunsFolder, "results.csv", "report.html"} {
+	for _, name := range []string{ResultsFile, PlanFile, RunsFolder, CSVFile, PageFile} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s %w (%s), which are never overwritten: choose another --out", dir, ErrOccupied, name)
 		}

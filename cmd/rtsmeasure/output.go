@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports"
+)
+
+// defaultParent holds the results directories that the user did not name.
+const defaultParent = "results"
+
+// createResultsDir makes the directory of --out or, if that is empty, one named
+// for a time and a subject.
+func createResultsDir(out string, at time.Time, subject string) (dir *results.Dir, err error) {
+	if out != "" {
+		dir, err = results.Create(out)
+	} else {
+		dir, err = results.CreateUnder(defaultParent, at.Format("2006-01-02_150405_")+subject)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making the results directory: %w", err)
+	}
+	return dir, nil
+}
+
+// asides keeps standard output clean for the formats that programs read.
+func asides(format reports.Format) *os.File {
+	if format == reports.Table {
+		return os.Stdout
+	}
+	return os.Stderr
+}
+
+func sayWhereReport(format reports.Format, dir *results.Dir) {
+	fmt.Fprintf(asides(format), "\nReport    %s\n", filepath.Join(dir.Path(), results.PageFile))
+}
+
+// saveReports writes all that is made from results.json.
+func saveReports(dir *results.Dir, r *results.Results) error {
+	return errors.Join(reports.Save(dir, r), saveDissector(dir))
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,10 @@ not explain, or if the audit is inconclusive. It needs no root.`,
 			if options.Twins < audit.MinTwins || options.Twins > audit.MaxTwins {
 				return usageErrorf("--twins is %d; it must be from %d to %d", options.Twins, audit.MinTwins, audit.MaxTwins)
 			}
-			protocols, err := protocolsToAudit(names)
+			for i, name := range names {
+				names[i] = strings.TrimSpace(name)
+			}
+			protocols, err := catalogue.Choose(names)
 			if err != nil {
 				return usageError{err}
 			}
@@ -56,22 +58,6 @@ not explain, or if the audit is inconclusive. It needs no root.`,
 	f.Uint64Var(&options.Seed, "seed", 1, "the seed of the worlds and the links")
 	f.Var(&format, "format", "what to print: table, json, csv or markdown")
 	return cmd
-}
-
-func protocolsToAudit(names []string) (chosen []catalogue.Entry, err error) {
-	if len(names) == 0 {
-		return catalogue.All(), nil
-	}
-	for _, name := range names {
-		entry, err := catalogue.Find(strings.TrimSpace(name))
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(chosen, func(e catalogue.Entry) bool { return e.Name == entry.Name }) {
-			chosen = append(chosen, entry)
-		}
-	}
-	return chosen, nil
 }
 
 func auditAll(ctx context.Context, protocols []catalogue.Entry, options audit.Options) (reports.Leaks, error) {

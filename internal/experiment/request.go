@@ -68,8 +68,12 @@ func NewPlan(r Request) (*Plan, error) {
 		return nil, err
 	}
 	p.Suite = suite.Name
-	if p.Protocols, err = findProtocols(r.Protocols); err != nil {
-		return nil, err
+	protocols, err := catalogue.Choose(r.Protocols)
+	if err != nil {
+		return nil, RequestError{err}
+	}
+	for _, entry := range protocols {
+		p.Protocols = append(p.Protocols, entry.Name)
 	}
 	if err := p.addCases(r, suite.Cells); err != nil {
 		return nil, err
@@ -126,25 +130,6 @@ func (c Conditions) profiles(clients int) ([]link.Profile, error) {
 		}
 	}
 	return distinct, nil
-}
-
-func findProtocols(names []string) ([]string, error) {
-	if len(names) == 0 {
-		for _, entry := range catalogue.All() {
-			names = append(names, entry.Name)
-		}
-	}
-	var found []string
-	for _, name := range names {
-		entry, err := catalogue.Find(name)
-		if err != nil {
-			return nil, RequestError{err}
-		}
-		if !slices.Contains(found, entry.Name) {
-			found = append(found, entry.Name)
-		}
-	}
-	return found, nil
 }
 
 // suite returns the suite that is asked for, or the scenarios as a nameless one.

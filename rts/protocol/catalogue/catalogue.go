@@ -1,8 +1,11 @@
-// Package catalogue lists the protocols that rtsmeasure compares.
+// Package catalogue lists the protocols that rtsmeasure compares. The
+// commands, the dissector and the shared tests all read this one list, so a new
+// protocol needs only a line in [All], with a pair of ports that no other has.
 package catalogue
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -49,4 +52,23 @@ func Find(name string) (Entry, error) {
 		names = append(names, e.Name)
 	}
 	return Entry{}, fmt.Errorf("unknown protocol %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// Choose returns the protocols that some names call for, each once and in the
+// order of its first mention. No names at all call for every protocol.
+func Choose(names []string) ([]Entry, error) {
+	if len(names) == 0 {
+		return All(), nil
+	}
+	var chosen []Entry
+	for _, name := range names {
+		entry, err := Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(e Entry) bool { return e.Name == entry.Name }) {
+			chosen = append(chosen, entry)
+		}
+	}
+	return chosen, nil
 }

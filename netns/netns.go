@@ -81,9 +81,6 @@ func (tb *Testbed) Server() *Host { return tb.server }
 // Client returns the host at 198.18.0.11 + i, for i from 0.
 func (tb *Testbed) Client(i int) *Host { return tb.clients[i] }
 
-// Backend returns the back end in use, which is never link.Auto.
-func (tb *Testbed) Backend() link.Backend { return tb.backend }
-
 // ChooseBackend returns the back end that will carry out the profile. It is an
 // error to insist on one that cannot. Call it after Isolate.
 func ChooseBackend(want link.Backend, p link.Profile) (link.Backend, error) {

@@ -87,6 +87,8 @@ func startShell(line string) (pid int, err error) {
 		becomeCaller(cmd, callerUID, callerGID)
 	}
 	// This setting belongs to the testbed's host, and lets ping work unprivileged.
+	// In a container's user namespace the testbed allows only root's group, which
+	// is not that of sudo's caller.
 	_ = os.WriteFile("/proc/sys/net/ipv4/ping_group_range", fmt.Appendf(nil, "%d %d", gid, gid), 0)
 
 	// Capabilities belong to a thread, so the same one must start the shell.

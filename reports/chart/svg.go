@@ -1,6 +1,10 @@
 // Package chart draws figures as SVG that stands alone in a file or sits inline
 // in a page. Text stays text, and nothing in a figure has an ID, so that any
 // number of them can share a page. Values that are NaN are left out.
+//
+// There are three kinds of figure: [XY] for curves and scatters, [Dots] for rows
+// of values on one axis, and [Bars] for the parts of totals. Fill one in, with
+// styles from [Palette], and call its SVG method.
 package chart
 
 import (

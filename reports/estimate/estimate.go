@@ -1,5 +1,8 @@
 // Package estimate turns repeated measurements into means and ratios with
 // confidence intervals. NaN stands for a figure that the data cannot give.
+//
+// [Mean] is for one sample. For two, [Paired] or [Unpaired] gives a [Difference],
+// which is significant if its means are further apart than [Difference.Margin].
 package estimate
 
 import (

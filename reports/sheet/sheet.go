@@ -1,5 +1,9 @@
 // Package sheet writes tables and numbers for people: as aligned text, Markdown,
 // HTML or CSV. Whatever a cell holds stays text in each of them.
+//
+// Fill a [Table] with strings, for which [Number], [Bytes], [Percent] and their
+// like write the figures, and hand it to [Text], [Markdown] or [Table.HTML].
+// [CSV] takes plain records.
 package sheet
 
 import (

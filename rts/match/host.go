@@ -1,6 +1,14 @@
 // Package match joins a protocol's ends to the game, and logs what happens so
 // that a match can be replayed and scored afterwards. It does no I/O of its
 // own: sockets and virtual time drive the same [Host] and [Guest].
+//
+// On the server, [Host.Join] shows tick 0 to each player, [Host.Tick] is called
+// once in every tick interval, and [Host.Finish] ends the match. [Host.Log] then
+// holds enough to rebuild the world.
+//
+// On a client, a Guest stands in for the protocol's end and logs each call. A
+// [Replay] takes a new client through that log, and [Replay.Until] stops it at
+// any instant to be asked what it would draw.
 package match
 
 import (

@@ -1,7 +1,8 @@
 // Package sight answers whether any of a player's units can see a position.
 //
 // A unit sees every position no further away than its kind's sight. Terrain
-// hides nothing.
+// hides nothing. On each tick, give a [Field] the player's units with
+// [Field.Reset], and ask [Field.Sees] about each enemy.
 package sight
 
 import (

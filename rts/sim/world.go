@@ -1,5 +1,15 @@
 // Package sim is the server's world, and the only maker of Views.
 //
+// A [World] takes orders and steps, and an [Observer] gives a player's view of it
+// on every tick:
+//
+//	world := sim.New(rules, grid.NewFinder(rules.Map), placements)
+//	red := world.Observer(rts.Red, protocol.Needs)
+//	view := red.Look() // tick 0
+//	err := world.Submit(rts.Red, order)
+//	world.Step()
+//	view = red.Look() // tick 1, on which the order is applied
+//
 // The same rules, placements and orders on the same ticks give the same world
 // on every machine.
 package sim

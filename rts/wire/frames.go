@@ -1,5 +1,3 @@
-// Package wire holds what protocols have in common: framing, coding,
-// acknowledgement, and the client's estimate of the server's clock.
 package wire
 
 import (

@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/gopacket/gopacket/layers"
 	"pgregory.net/rapid"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
 // checkSums checks that flows add up to the total, and each split to its bytes.
@@ -74,7 +76,7 @@ func TestAFrameWithoutATimeLeavesRatesAbsent(t *testing.T) {
 	le32 := func(v int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(v)) }
 	simplePacketBlock := slices.Concat(le32(3), le32(16+len(data)), le32(len(data)), data, le32(16+len(data)))
 	analysis, err := Analyze(bytes.NewReader(append(pcapngOf(t, records), simplePacketBlock...)))
-	must(t, err)
+	testenv.Must(t, err)
 	if flow := analysis.Flows[0]; flow.Packets != 3 || flow.AToB.MeanKbps != nil || analysis.PeakKbps != nil || analysis.Intervals != nil {
 		t.Errorf("got %+v", analysis)
 	}
@@ -183,7 +185,7 @@ func FuzzAnalyze(f *testing.F) {
 			return
 		}
 		checkSums(t, analysis)
-		must(t, json.NewEncoder(io.Discard).Encode(analysis))
+		testenv.Must(t, json.NewEncoder(io.Discard).Encode(analysis))
 
 		var accountant Accountant
 		var reassembler Reassembler

@@ -11,18 +11,13 @@ import (
 	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
 	"github.com/gopacket/gopacket/pcapgo"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
 // The builders here wrap a body in one header each. Checksums stay 0.
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func be16(v int) []byte    { return binary.BigEndian.AppendUint16(nil, uint16(v)) }
 func be32(v uint32) []byte { return binary.BigEndian.AppendUint32(nil, v) }
@@ -108,27 +103,27 @@ func (r record) captured() (gopacket.CaptureInfo, []byte) {
 func pcapngOf(tb testing.TB, records []record) []byte {
 	var file bytes.Buffer
 	writer, err := pcapgo.NewNgWriter(&file, records[0].link)
-	must(tb, err)
+	testenv.Must(tb, err)
 	interfaces := map[layers.LinkType]int{records[0].link: 0}
 	for _, r := range records {
 		if _, known := interfaces[r.link]; !known {
 			interfaces[r.link], err = writer.AddInterface(pcapgo.NgInterface{LinkType: r.link})
-			must(tb, err)
+			testenv.Must(tb, err)
 		}
 		info, data := r.captured()
 		info.InterfaceIndex = interfaces[r.link]
-		must(tb, writer.WritePacket(info, data))
+		testenv.Must(tb, writer.WritePacket(info, data))
 	}
-	must(tb, writer.Flush())
+	testenv.Must(tb, writer.Flush())
 	return file.Bytes()
 }
 
 func pcapOf(tb testing.TB, records []record) []byte {
 	var file bytes.Buffer
 	writer := pcapgo.NewWriterNanos(&file)
-	must(tb, writer.WriteFileHeader(65535, records[0].link))
+	testenv.Must(tb, writer.WriteFileHeader(65535, records[0].link))
 	for _, r := range records {
-		must(tb, writer.WritePacket(r.captured()))
+		testenv.Must(tb, writer.WritePacket(r.captured()))
 	}
 	return file.Bytes()
 }
@@ -136,7 +131,7 @@ func pcapOf(tb testing.TB, records []record) []byte {
 func analyzed(tb testing.TB, records []record) *Analysis {
 	tb.Helper()
 	analysis, err := Analyze(bytes.NewReader(pcapngOf(tb, records)))
-	must(tb, err)
+	testenv.Must(tb, err)
 	return analysis
 }
 

@@ -34,26 +34,26 @@ func newVethPair(tb testing.TB) *vethPair {
 		testenv.Missing(tb, "cannot make a network namespace: "+err.Error())
 	}
 	if err := os.WriteFile("/proc/sys/net/ipv6/conf/default/disable_ipv6", []byte("1"), 0); !errors.Is(err, os.ErrNotExist) {
-		must(tb, err)
+		testenv.Must(tb, err)
 	}
 	handle, err := netlink.NewHandle(unix.NETLINK_ROUTE)
-	must(tb, err)
+	testenv.Must(tb, err)
 	attrs := netlink.NewLinkAttrs()
 	attrs.Name = "near"
 	veth := netlink.NewVeth(attrs)
 	veth.PeerName = "far"
-	must(tb, handle.LinkAdd(veth))
+	testenv.Must(tb, handle.LinkAdd(veth))
 	v := &vethPair{handle: handle}
 	for i, name := range []string{"near", "far"} {
 		link, err := handle.LinkByName(name)
-		must(tb, err)
-		must(tb, handle.LinkSetUp(link))
+		testenv.Must(tb, err)
+		testenv.Must(tb, handle.LinkSetUp(link))
 		v.indexes[i] = link.Attrs().Index
 	}
 	for _, index := range v.indexes {
 		for tries := 0; ; tries++ {
 			link, err := handle.LinkByIndex(index)
-			must(tb, err)
+			testenv.Must(tb, err)
 			if link.Attrs().Flags&net.FlagRunning != 0 || tries == 5000 {
 				break
 			}
@@ -61,7 +61,7 @@ func newVethPair(tb testing.TB) *vethPair {
 		}
 	}
 	v.socket, err = unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
-	must(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(func() { handle.Close(); unix.Close(v.socket) })
 	return v
 }
@@ -95,28 +95,28 @@ func TestLiveHoldsEveryFrameWithTheKernelsTime(t *testing.T) {
 			v := newVethPair(t)
 			file := &gatedWriter{}
 			live, err := Start(LiveOptions{Interface: "near"}, file)
-			must(t, err)
+			testenv.Must(t, err)
 			length := func(i int) int { return 1514 - i*37%1490 }
 			began, sent := time.Now(), 0
 			for i := range count {
-				must(t, v.send(i, length(i)))
+				testenv.Must(t, v.send(i, length(i)))
 				sent += length(i)
 				for wait := 0; sent-int(file.written.Load()) > DefaultBufferBytes/2 && wait < 10000; wait++ {
 					time.Sleep(time.Millisecond)
 				}
 			}
 			totals, err := live.Stop(v.counters)
-			must(t, err)
+			testenv.Must(t, err)
 			ended := time.Now()
 			if want := (Totals{uint64(count), uint64(sent)}); totals != want {
 				t.Fatalf("totals %+v, want %+v", totals, want)
 			}
 			reader, err := NewReader(&file.contents)
-			must(t, err)
+			testenv.Must(t, err)
 			seen := map[int]bool{}
 			for range count {
 				p, err := reader.Next()
-				must(t, err)
+				testenv.Must(t, err)
 				number := int(binary.BigEndian.Uint32(p.Data[14:]))
 				if seen[number] || !bytes.Equal(p.Data, numberedFrame(number, length(number))) {
 					t.Fatalf("frame %d is repeated or changed", number)
@@ -165,10 +165,10 @@ func TestLiveWithAStalledWriter(t *testing.T) {
 			v := newVethPair(t)
 			file := &gatedWriter{}
 			live, err := Start(LiveOptions{Interface: "near", BufferBytes: test.buffer}, file)
-			must(t, err)
+			testenv.Must(t, err)
 			file.gate.Lock()
 			for i := range test.frames {
-				must(t, v.send(i, 1514))
+				testenv.Must(t, v.send(i, 1514))
 			}
 			file.gate.Unlock()
 			if _, err := live.Stop(v.counters); !errors.Is(err, test.want) {
@@ -182,7 +182,7 @@ func TestLiveStopsConsistentlyWhileFramesArrive(t *testing.T) {
 	v := newVethPair(t)
 	var file bytes.Buffer
 	live, err := Start(LiveOptions{Interface: "near", BufferBytes: 8 << 20}, &file)
-	must(t, err)
+	testenv.Must(t, err)
 	var sender sync.WaitGroup
 	sender.Go(func() {
 		for i := 0; i < 20000 && v.send(i, 60+i%100) == nil; i++ {
@@ -195,9 +195,9 @@ func TestLiveStopsConsistentlyWhileFramesArrive(t *testing.T) {
 		return last, err
 	})
 	sender.Wait()
-	must(t, err)
+	testenv.Must(t, err)
 	var inFile Totals
-	must(t, Annotate(io.Discard, &file, Notes{}, func(p *Packet) string {
+	testenv.Must(t, Annotate(io.Discard, &file, Notes{}, func(p *Packet) string {
 		number := int(binary.BigEndian.Uint32(p.Data[14:]))
 		if !bytes.Equal(p.Data, numberedFrame(number, 60+number%100)) {
 			t.Errorf("frame %d is changed", number)
@@ -214,10 +214,10 @@ func TestTapTellsSentFromReceived(t *testing.T) {
 	v := newVethPair(t)
 	lengths := map[bool]int{}
 	live, err := Start(LiveOptions{Interface: "near", Tap: func(_ time.Time, length int, sent bool) { lengths[sent] += length }}, io.Discard)
-	must(t, err)
-	must(t, errors.Join(v.send(0, 100), v.send(1, 70)))
+	testenv.Must(t, err)
+	testenv.Must(t, errors.Join(v.send(0, 100), v.send(1, 70)))
 	_, err = live.Stop(v.counters)
-	must(t, err)
+	testenv.Must(t, err)
 	if lengths[true] != 100 || lengths[false] != 70 {
 		t.Errorf("sent %d and received %d, want 100 and 70", lengths[true], lengths[false])
 	}
@@ -226,21 +226,21 @@ func TestTapTellsSentFromReceived(t *testing.T) {
 func TestLiveReportsAFrameSentBeforeItStarted(t *testing.T) {
 	t.Parallel()
 	v := newVethPair(t)
-	must(t, v.send(0, 60))
+	testenv.Must(t, v.send(0, 60))
 	live, err := Start(LiveOptions{Interface: "near"}, io.Discard)
-	must(t, err)
+	testenv.Must(t, err)
 	if _, err := live.Stop(v.counters); !errors.Is(err, ErrIncomplete) {
 		t.Fatalf("got %v, want ErrIncomplete", err)
 	}
-	must(t, live.Close())
+	testenv.Must(t, live.Close())
 }
 
 func TestLiveReturnsAWriteErrorAsItIs(t *testing.T) {
 	v := newVethPair(t)
 	live, err := Start(LiveOptions{Interface: "near"}, &gatedWriter{err: unix.ENOSPC})
-	must(t, err)
+	testenv.Must(t, err)
 	for i := range 1000 {
-		must(t, v.send(i, 1514))
+		testenv.Must(t, v.send(i, 1514))
 	}
 	if _, err := live.Stop(v.counters); !errors.Is(err, unix.ENOSPC) || errors.Is(err, ErrIncomplete) {
 		t.Fatalf("got %v, want only ENOSPC", err)
@@ -259,14 +259,14 @@ func TestStartNeedsAnInterfaceThatIsUp(t *testing.T) {
 func BenchmarkLiveFrame(b *testing.B) {
 	v := newVethPair(b)
 	live, err := Start(LiveOptions{Interface: "near", BufferBytes: 32 << 20}, io.Discard)
-	must(b, err)
+	testenv.Must(b, err)
 	data, to := numberedFrame(0, 200), &unix.SockaddrLinklayer{Ifindex: v.indexes[0]}
 	b.ReportAllocs()
 	for b.Loop() {
-		must(b, unix.Sendto(v.socket, data, 0, to))
+		testenv.Must(b, unix.Sendto(v.socket, data, 0, to))
 	}
 	_, err = live.Stop(v.counters)
-	must(b, err)
+	testenv.Must(b, err)
 }
 
 func BenchmarkStartStop(b *testing.B) {
@@ -274,17 +274,17 @@ func BenchmarkStartStop(b *testing.B) {
 	var starting time.Duration
 	for b.Loop() {
 		before, err := v.counters()
-		must(b, err)
+		testenv.Must(b, err)
 		began := time.Now()
 		live, err := Start(LiveOptions{Interface: "near"}, io.Discard)
-		must(b, err)
+		testenv.Must(b, err)
 		starting += time.Since(began)
-		must(b, v.send(0, 60))
+		testenv.Must(b, v.send(0, 60))
 		_, err = live.Stop(func() (Totals, error) {
 			now, err := v.counters()
 			return Totals{now.Packets - before.Packets, now.Bytes - before.Bytes}, err
 		})
-		must(b, err)
+		testenv.Must(b, err)
 	}
 	b.ReportMetric(float64(starting.Nanoseconds())/float64(b.N), "start-ns/op")
 }

@@ -14,13 +14,15 @@ import (
 
 	"github.com/gopacket/gopacket/layers"
 	"github.com/gopacket/gopacket/pcapgo"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
 func gzipped(tb testing.TB, data []byte) []byte {
 	var file bytes.Buffer
 	writer := gzip.NewWriter(&file)
 	_, err := writer.Write(data)
-	must(tb, errors.Join(err, writer.Close()))
+	testenv.Must(tb, errors.Join(err, writer.Close()))
 	return file.Bytes()
 }
 
@@ -71,7 +73,7 @@ func TestEveryFileFormatGivesTheSamePackets(t *testing.T) {
 		"two gzip members": slices.Concat(gzipped(t, pcapngOf(t, records[:1])), gzipped(t, pcapngOf(t, records[1:]))),
 	} {
 		reader, err := NewReader(iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(file))))
-		must(t, err)
+		testenv.Must(t, err)
 		for i, want := range records {
 			p, err := reader.Next()
 			if err != nil || !p.Time.Equal(epoch.Add(want.at)) || !bytes.Equal(p.Data, want.data) || p.PayloadLength != 5+i {
@@ -160,7 +162,7 @@ func FuzzPlainBlocksReadAsPcapgoReadsThem(f *testing.F) {
 			return
 		}
 		fast, err := NewReader(bytes.NewReader(file))
-		must(t, err)
+		testenv.Must(t, err)
 		for {
 			want, err := slow.Next()
 			if err != nil {
@@ -179,11 +181,11 @@ func TestDropsAreSummedOverSections(t *testing.T) {
 	var file bytes.Buffer
 	for _, dropped := range []uint64{3, pcapgo.NgNoValue64, 4} {
 		writer, err := pcapgo.NewNgWriter(&file, layers.LinkTypeEthernet)
-		must(t, err)
-		must(t, errors.Join(writer.WriteInterfaceStats(0, pcapgo.NgInterfaceStatistics{PacketsDropped: dropped}), writer.Flush()))
+		testenv.Must(t, err)
+		testenv.Must(t, errors.Join(writer.WriteInterfaceStats(0, pcapgo.NgInterfaceStatistics{PacketsDropped: dropped}), writer.Flush()))
 	}
 	analysis, err := Analyze(&file)
-	must(t, err)
+	testenv.Must(t, err)
 	if w := analysis.Warnings; len(w) != 1 || w[0].Kind != "dropped" || w[0].Frames != 7 {
 		t.Errorf("warnings: %+v", w)
 	}

@@ -22,11 +22,11 @@ import (
 func runOn(t *testing.T, file []byte, tool string, args ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "test.pcapng")
-	must(t, os.WriteFile(path, file, 0o600))
+	testenv.Must(t, os.WriteFile(path, file, 0o600))
 	command := exec.Command(testenv.Tool(t, tool), append(args, path)...)
 	command.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "WIRESHARK_CONFIG_DIR="+t.TempDir())
 	output, err := command.Output()
-	must(t, err)
+	testenv.Must(t, err)
 	return string(output)
 }
 
@@ -191,7 +191,7 @@ func TestWiresharkShowsAnnotations(t *testing.T) {
 	records[1].at, records[2].snap = time.Second+7, 50
 	comments := []string{"snapshot 1: 3 units → red", "", strings.Repeat("é", 40000)}
 	var file bytes.Buffer
-	must(t, Annotate(&file, bytes.NewReader(pcapngOf(t, records)), Notes{
+	testenv.Must(t, Annotate(&file, bytes.NewReader(pcapngOf(t, records)), Notes{
 		Comment: "scenario battle, seed 1", Application: "rtsmeasure 1.0",
 		Hosts: []Host{
 			{netip.MustParseAddr("10.0.0.1"), "server"}, {netip.MustParseAddr("10.0.0.2"), "red"},

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/netns"
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 )
@@ -71,6 +72,6 @@ func TestADeadLinkIsAnErrorAndIsReplaced(t *testing.T) {
 	check(unix.Kill(pid, unix.SIGKILL))
 	eventually(t, "the process has gone", func() bool { return unix.Kill(pid, 0) != nil })
 	_, err := tb.Stats()
-	wantError(t, err, "process has ended")
+	testenv.WantError(t, err, "process has ended")
 	check(roundTrip(newTestbed(t, config), 0))
 }

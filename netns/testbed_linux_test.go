@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/netns"
 	"github.com/rtsmeasure/rtsmeasure/netns/calibrate"
 	"github.com/rtsmeasure/rtsmeasure/netns/internal/isolatetest"
@@ -82,13 +83,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
-	}
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
 	}
 }
 
@@ -213,7 +207,7 @@ func TestRefusals(t *testing.T) {
 		`"fast": this kernel offers r`: {Clients: 1, Congestion: "fast"},
 	} {
 		_, err := netns.New(config)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	if got := must(netns.ChooseBackend(link.Auto, traced)); got != link.Userspace {
 		t.Errorf("auto chose %s for a trace", got)
@@ -281,7 +275,7 @@ func TestCloseFreesEverything(t *testing.T) {
 	check(tb.Close())
 	config.Congestion = "none such"
 	_, err := netns.New(config)
-	wantError(t, err, "unknown congestion control")
+	testenv.WantError(t, err, "unknown congestion control")
 
 	if after := len(must(os.ReadDir("/proc/self/fd"))); after > before {
 		t.Errorf("%d descriptors were open before and %d after", before, after)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/sim"
@@ -56,13 +57,6 @@ func written(t *testing.T, folder, name, text string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v\nwant %s", err, want)
-	}
 }
 
 func TestSample(t *testing.T) {
@@ -156,7 +150,7 @@ func TestErrors(t *testing.T) {
 		if err == nil {
 			_, err = s.Build(Settings{}, 1)
 		}
-		wantError(t, err, "my.yaml:"+c.want)
+		testenv.WantError(t, err, "my.yaml:"+c.want)
 	}
 }
 
@@ -205,14 +199,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestLoadErrors(t *testing.T) {
 	_, err := Load("batle")
-	wantError(t, err, "pass-by, narrow-diagonal, rapid-in-out, random, battle")
+	testenv.WantError(t, err, "pass-by, narrow-diagonal, rapid-in-out, random, battle")
 	if !errors.Is(err, ErrUnknown) {
 		t.Errorf("%v is not ErrUnknown", err)
 	}
 	_, err = Load(written(t, t.TempDir(), "big.yaml", strings.Repeat("#", MaxFileSize+1)))
-	wantError(t, err, "big.yaml: the file is larger than the limit of 16 MiB")
+	testenv.WantError(t, err, "big.yaml: the file is larger than the limit of 16 MiB")
 	_, err = Load(written(t, t.TempDir(), "my.yaml", "format: 1\nmap: {file: lost.map}"))
-	wantError(t, err, "my.yaml:2: open ")
+	testenv.WantError(t, err, "my.yaml:2: open ")
 }
 
 // islands has a mainland of 12 tiles on the right.
@@ -229,13 +223,13 @@ func TestMapFiles(t *testing.T) {
 	for i, source := range Builtin() {
 		moved, err := source.WithMap(mapFile)
 		if i < 3 {
-			wantError(t, err, "the scenario names tiles of its own map")
+			testenv.WantError(t, err, "the scenario names tiles of its own map")
 		} else if sources = append(sources, moved); err != nil || moved.Digest() == source.Digest() {
 			t.Fatalf("%s: %v, digest %s", source.Name, err, moved.Digest())
 		}
 	}
 	_, err = named.WithMap(written(t, folder, "islands.map", islands+"......."))
-	wantError(t, err, "islands.map:8: more rows")
+	testenv.WantError(t, err, "islands.map:8: more rows")
 
 	for _, source := range sources {
 		var sent Source
@@ -253,9 +247,9 @@ func TestMapFiles(t *testing.T) {
 			}
 		}
 		_, err = s.Resolve(Settings{Params: map[string]int{"units": 7}})
-		wantError(t, err, "no room: the scenario has 14 units, and the map has tiles for 12")
+		testenv.WantError(t, err, "no room: the scenario has 14 units, and the map has tiles for 12")
 		_, err = s.Resolve(Settings{Params: map[string]int{"size": 64}})
-		wantError(t, err, `unknown parameter "size"`)
+		testenv.WantError(t, err, `unknown parameter "size"`)
 	}
 }
 
@@ -276,10 +270,10 @@ func TestResolve(t *testing.T) {
 		"the duration is 1ms":                                                             {Duration: time.Millisecond},
 	} {
 		_, err := battle.Resolve(settings)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	_, err = builtin(t, "random").Resolve(Settings{Params: map[string]int{"units": 450}, Duration: rts.MaxDuration})
-	wantError(t, err, "2160000 clicks, more than the limit of 2000000")
+	testenv.WantError(t, err, "2160000 clicks, more than the limit of 2000000")
 }
 
 func TestOnlyTheSeedChangesTheOpening(t *testing.T) {
@@ -330,7 +324,7 @@ func TestRecordBuildsTheSameMatch(t *testing.T) {
 	}
 	odd.Units[rts.Red][1].Tile = odd.Units[rts.Red][0].Tile
 	_, err := Record("played", odd)
-	wantError(t, err, "two units start on tile")
+	testenv.WantError(t, err, "two units start on tile")
 }
 
 func TestParseSet(t *testing.T) {

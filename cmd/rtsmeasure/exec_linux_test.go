@@ -23,7 +23,7 @@ func (i *invocation) logPath(suffix string) string {
 func (i *invocation) log(program string) string {
 	i.t.Helper()
 	text, err := os.ReadFile(i.logPath(program + ".log"))
-	check(i.t, err)
+	testenv.Must(i.t, err)
 	return string(text)
 }
 
@@ -49,9 +49,9 @@ func TestIrttSeesEachDirection(t *testing.T) {
 	testenv.Tool(t, "irtt")
 	run := measuring(t, "exec --profile link.yaml --port 2112 --repeat 1 --clients 1 --out out", "--server", "irtt server -i 0",
 		"--client", `irtt client -Q -d 2s -i 4ms -o "$RTSMEASURE_SCRATCH/irtt.json" $RTSMEASURE_SERVER_ADDR`)
-	check(t, os.WriteFile(filepath.Join(run.Dir, "link.yaml"), []byte("down: {delay: 30ms, loss: 20%}\nup: {delay: 10ms}\n"), 0o644))
+	testenv.Must(t, os.WriteFile(filepath.Join(run.Dir, "link.yaml"), []byte("down: {delay: 30ms, loss: 20%}\nup: {delay: 10ms}\n"), 0o644))
 	text, err := os.ReadFile(filepath.Join(run.expect(0).logPath("scratch"), "client-1", "irtt.json"))
-	check(t, err)
+	testenv.Must(t, err)
 	type delay struct{ Min time.Duration }
 	var report struct {
 		Stats struct {
@@ -60,7 +60,7 @@ func TestIrttSeesEachDirection(t *testing.T) {
 			Loss float64 `json:"downstream_loss_percent"`
 		}
 	}
-	check(t, json.Unmarshal(text, &report))
+	testenv.Must(t, json.Unmarshal(text, &report))
 	if s := report.Stats; s.Up.Min.Truncate(2*time.Millisecond) != 10*time.Millisecond ||
 		s.Down.Min.Truncate(2*time.Millisecond) != 30*time.Millisecond || s.Loss < 8 || s.Loss > 32 {
 		t.Errorf("irtt saw %+v", s)
@@ -78,7 +78,7 @@ func TestIperfSeesTheRate(t *testing.T) {
 			} `json:"sum_received"`
 		}
 	}
-	check(t, json.Unmarshal([]byte(run.log("client-1")), &report))
+	testenv.Must(t, json.Unmarshal([]byte(run.log("client-1")), &report))
 	// A frame of 1,514 bytes carries 1,448.
 	if ratio := report.End.Received.Rate / (5e6 * 1448 / 1514); ratio < 0.85 || ratio > 1.03 {
 		t.Errorf("iperf3 saw %.0f bit/s", report.End.Received.Rate)
@@ -128,7 +128,7 @@ func TestRateIsNeverAboveTheLinks(t *testing.T) {
 func TestResumeTriesInvalidRunsAgain(t *testing.T) {
 	const line = "exec --profile clean --repeat 1 --out out --server true"
 	failed := measuring(t, line, "--client", "test -e mended").expect(1)
-	check(t, os.WriteFile(filepath.Join(failed.Dir, "mended"), nil, 0o644))
+	testenv.Must(t, os.WriteFile(filepath.Join(failed.Dir, "mended"), nil, 0o644))
 	resumed := measuring(t, line, "--client", "test -e mended", "--resume")
 	resumed.Dir = failed.Dir
 	if valid := resumed.expect(0, "No packet crossed").validRuns(); len(valid) != 1 || valid[0].Attempt != 4 {

@@ -51,7 +51,7 @@ func (i *invocation) finished() map[string][]byte {
 	for _, record := range records {
 		pcap := filepath.Join(filepath.Dir(record), "..", strings.TrimSuffix(filepath.Base(record), results.RecordSuffix)+".pcapng")
 		data, err := os.ReadFile(pcap)
-		check(i.t, err)
+		testenv.Must(i.t, err)
 		captures[pcap] = data
 	}
 	return captures
@@ -91,7 +91,7 @@ func TestInterruptKeepsFinishedRuns(t *testing.T) {
 	rival.expect(1, "another rtsmeasure")
 
 	// As a terminal does it, to the whole group.
-	check(t, syscall.Kill(-run.Process.Pid, syscall.SIGINT))
+	testenv.Must(t, syscall.Kill(-run.Process.Pid, syscall.SIGINT))
 	run.expect(130, "--resume out")
 	if kept := len(run.results().Runs); kept == 0 || kept != len(run.finished()) {
 		t.Errorf("results.json has %d runs of %d", kept, len(run.finished()))
@@ -108,7 +108,7 @@ func TestKillLeavesNothingRunning(t *testing.T) {
 	run := measuring(t, oneByOne+" --repeat 4").start()
 	eventually(t, "a finished run", func() bool { return len(run.finished()) > 0 })
 	run.awaitChild("__node server")
-	check(t, run.Process.Kill())
+	testenv.Must(t, run.Process.Kill())
 	run.expect(-1)
 	eventually(t, "every process to end", func() bool { return len(family(run.Dir)) == 0 })
 	checkResumes(t, run, "run --resume out")
@@ -126,7 +126,7 @@ func TestFailedNodeIsRunAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			run := measuring(t, oneByOne+" --repeat 1 --duration 2s").start()
-			check(t, syscall.Kill(run.awaitChild("__node blue"), c.signal))
+			testenv.Must(t, syscall.Kill(run.awaitChild("__node blue"), c.signal))
 			runs := run.expect(0, "invalid").results().Runs
 			if first, last := runs[0], runs[len(runs)-1]; first.Valid || !strings.Contains(first.Reason, c.reason) || !last.Valid || last.Attempt < 2 {
 				t.Errorf("got %+v", runs)

@@ -23,31 +23,31 @@ const format1Results = "testdata/format1/results"
 
 func TestFormat1ResultsOpenWhole(t *testing.T) {
 	report := prepare(t, testenv.Binary(t), "report", "out", "--format", "json")
-	check(t, os.CopyFS(report.out(), os.DirFS(format1Results)))
+	testenv.Must(t, os.CopyFS(report.out(), os.DirFS(format1Results)))
 	report.Stdout, report.Stderr = nil, nil
 	printed, err := report.Output()
-	check(t, err)
+	testenv.Must(t, err)
 	stored, err := os.ReadFile(filepath.Join(format1Results, results.ResultsFile))
-	check(t, err)
+	testenv.Must(t, err)
 	var got, want map[string]any
-	check(t, json.Unmarshal(printed, &got))
-	check(t, json.Unmarshal(stored, &want))
+	testenv.Must(t, json.Unmarshal(printed, &got))
+	testenv.Must(t, json.Unmarshal(stored, &want))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("reading the results changed them:\n%s", diff)
 	}
 
 	dir, err := results.Open(report.out())
-	check(t, err)
+	testenv.Must(t, err)
 	defer dir.Close()
 	plan, err := experiment.LoadPlan(dir)
-	check(t, err)
+	testenv.Must(t, err)
 	records, err := dir.Records()
-	check(t, err)
+	testenv.Must(t, err)
 	if diff := cmp.Diff(report.results().Runs, plan.Results(records).Runs); diff != "" {
 		t.Errorf("the runs' own records differ from results.json:\n%s", diff)
 	}
 	replay, err := dir.LoadReplay(report.validRuns()[0])
-	check(t, err)
+	testenv.Must(t, err)
 	if replay.Width != 24 || len(replay.Frames) != 15 || len(replay.Frames[0].World[0]) != 5*4 {
 		t.Errorf("the replay is %d wide, with %d frames", replay.Width, len(replay.Frames))
 	}
@@ -55,11 +55,11 @@ func TestFormat1ResultsOpenWhole(t *testing.T) {
 
 func TestFormat1ScenarioIsTheSameMatch(t *testing.T) {
 	source, err := scenarios.Load("testdata/format1/skirmish.yaml")
-	check(t, err)
+	testenv.Must(t, err)
 	scenario, err := scenarios.Parse(source)
-	check(t, err)
+	testenv.Must(t, err)
 	setup, err := scenario.Build(scenarios.Settings{Duration: 5 * time.Second}, 1)
-	check(t, err)
+	testenv.Must(t, err)
 	match := fmt.Sprint(setup.Rules.TickRate, setup.Rules.Kinds, setup.Rules.Map.OpenTiles(), setup.Units, setup.Scripts)
 	if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(match))); got != "c805abc2b67890de" {
 		t.Errorf("its fingerprint is %s:\n%s", got, match)

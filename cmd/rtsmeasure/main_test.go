@@ -88,9 +88,9 @@ func prepare(t *testing.T, program string, args ...string) *invocation {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	dir, err := os.MkdirTemp("", "rtsmeasure-work-")
-	check(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	check(t, os.Chmod(dir, 0o777))
+	testenv.Must(t, os.Chmod(dir, 0o777))
 	i := &invocation{Cmd: exec.CommandContext(ctx, program, args...), t: t}
 	i.Dir, i.Stdout, i.Stderr = dir, &i.output, &i.output
 	// A child that it leaves behind must not hold the test by its output.
@@ -106,7 +106,7 @@ func measuring(t *testing.T, line string, more ...string) *invocation {
 
 func (i *invocation) start() *invocation {
 	i.t.Helper()
-	check(i.t, i.Start())
+	testenv.Must(i.t, i.Start())
 	return i
 }
 
@@ -135,10 +135,10 @@ func (i *invocation) out(name ...string) string {
 func (i *invocation) results() *results.Results {
 	i.t.Helper()
 	dir, err := results.Open(i.out())
-	check(i.t, err)
+	testenv.Must(i.t, err)
 	defer dir.Close()
 	r, err := dir.Load()
-	check(i.t, err)
+	testenv.Must(i.t, err)
 	return r
 }
 
@@ -158,12 +158,5 @@ func eventually(t *testing.T, what string, condition func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -20,20 +20,20 @@ var command = regexp.MustCompile(`(?m)^(sudo )?rtsmeasure [a-z]`)
 // TestManual runs the commands on each page, in turn, as a reader would.
 func TestManual(t *testing.T) {
 	checkout, err := filepath.Abs("../..")
-	check(t, err)
+	testenv.Must(t, err)
 	pages, err := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
-	check(t, err)
+	testenv.Must(t, err)
 	for _, page := range append(pages, filepath.Join(checkout, "README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
-			check(t, err)
+			testenv.Must(t, err)
 			script, files := "", map[string]string{}
 			for _, block := range codeBlock.FindAllStringSubmatch(string(text), -1) {
 				runner, language, code := block[1], block[2], block[3]
 				switch name := namedFile.FindStringSubmatch(code); {
 				case runner != "":
 					_, err := os.Stat(filepath.Join(checkout, runner))
-					check(t, err)
+					testenv.Must(t, err)
 				case language == "sh":
 					script += code
 				case name != nil:
@@ -61,12 +61,12 @@ func runPage(t *testing.T, checkout, script string, files map[string]string) {
 	}
 	testdata := filepath.Join(checkout, "cmd", "rtsmeasure", "testdata")
 	shims := t.TempDir()
-	check(t, os.Symlink(filepath.Join(testdata, "manual", "shorten.sh"), filepath.Join(shims, "rtsmeasure")))
+	testenv.Must(t, os.Symlink(filepath.Join(testdata, "manual", "shorten.sh"), filepath.Join(shims, "rtsmeasure")))
 	shell := prepare(t, "bash", "-c", "source \"$0\"\n"+script, filepath.Join(testdata, "manual", "prelude.sh"))
 	shell.Env = append(os.Environ(), "PATH="+shims+":"+os.Getenv("PATH"),
 		"REAL="+binary, "CHECKOUT="+checkout, "SAMPLE="+filepath.Join(testdata, "format1", "results"))
 	for name, text := range files {
-		check(t, os.WriteFile(filepath.Join(shell.Dir, name), []byte(text), 0o644))
+		testenv.Must(t, os.WriteFile(filepath.Join(shell.Dir, name), []byte(text), 0o644))
 	}
 	shell.expect(0)
 }

@@ -27,7 +27,7 @@ func TestRunOnRealNetem(t *testing.T) {
 	}
 	// The machine has one stream for all output.
 	var r results.Results
-	check(t, json.NewDecoder(bytes.NewReader(output[max(bytes.IndexByte(output, '{'), 0):])).Decode(&r))
+	testenv.Must(t, json.NewDecoder(bytes.NewReader(output[max(bytes.IndexByte(output, '{'), 0):])).Decode(&r))
 	valid := 0
 	for _, run := range r.Runs {
 		if !run.Valid {

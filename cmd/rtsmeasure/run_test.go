@@ -29,14 +29,14 @@ func TestFiguresAgreeWithTshark(t *testing.T) {
 			"-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE",
 			"-e", "frame.len", "-e", "ip.src", "-e", "ip.checksum.status", "-e", "tcp.checksum.status", "-e", "udp.checksum.status",
 			"-e", "tcp.port", "-e", "udp.port", "-e", "tcp.len", "-e", "frame.comment").Output()
-		check(t, err)
+		testenv.Must(t, err)
 		protocol, err := catalogue.Find(r.Protocol)
-		check(t, err)
+		testenv.Must(t, err)
 		var frames, bytes, fromServer uint64
 		for line := range strings.Lines(string(output)) {
 			f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 			length, err := strconv.Atoi(f[0])
-			check(t, err)
+			testenv.Must(t, err)
 			frames, bytes, largest = frames+1, bytes+uint64(length), max(largest, length)
 			if f[1] == "198.18.0.1" {
 				fromServer += uint64(length)
@@ -120,7 +120,7 @@ func TestSaturatedLinkIsAResult(t *testing.T) {
 func TestTheCloseIsSetUp(t *testing.T) {
 	run := measuring(t, "run --scenario still.yaml --protocol command,batched --profile clean --repeat 10 --out out")
 	const still = "format: 1\nduration: 300ms\nmap: {size: [8, 8]}\ngroups: [{player: red, count: 1}, {player: blue, count: 1}]\n"
-	check(t, os.WriteFile(filepath.Join(run.Dir, "still.yaml"), []byte(still), 0o644))
+	testenv.Must(t, os.WriteFile(filepath.Join(run.Dir, "still.yaml"), []byte(still), 0o644))
 	for _, r := range run.expect(0).validRuns() {
 		if r.Down.Packets+r.Up.Packets > 0 {
 			t.Errorf("%s: %d packets down and %d up", r.Pcap, r.Down.Packets, r.Up.Packets)
@@ -155,7 +155,7 @@ func TestTwoAtOnce(t *testing.T) {
 
 func eachFile(t *testing.T, root string, visit func(path string, info fs.FileInfo)) {
 	t.Helper()
-	check(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+	testenv.Must(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			visit(path, info)
 		}

@@ -58,9 +58,9 @@ type game struct {
 func prepare(tb testing.TB, line string) *game {
 	tb.Helper()
 	dir, err := os.MkdirTemp("", "rtsmeasure-play-")
-	check(tb, err)
-	check(tb, os.Chmod(dir, 0o777))
-	check(tb, os.WriteFile(filepath.Join(dir, "arena.yaml"), []byte(arena), 0o644))
+	testenv.Must(tb, err)
+	testenv.Must(tb, os.Chmod(dir, 0o777))
+	testenv.Must(tb, os.WriteFile(filepath.Join(dir, "arena.yaml"), []byte(arena), 0o644))
 	binary := testenv.Testbed(tb)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	g := &game{Cmd: exec.CommandContext(ctx, binary, append([]string{"play"}, strings.Fields(line)...)...), tb: tb}
@@ -76,8 +76,8 @@ func prepare(tb testing.TB, line string) *game {
 func (g *game) start() *game {
 	g.tb.Helper()
 	stdout, err := g.StdoutPipe()
-	check(g.tb, err)
-	check(g.tb, g.Start())
+	testenv.Must(g.tb, err)
+	testenv.Must(g.tb, g.Start())
 	g.stdout = bufio.NewReader(stdout)
 	line, _ := g.stdout.ReadString('\n')
 	g.url, _ = strings.CutPrefix(strings.TrimSpace(line), "Play at ")
@@ -85,7 +85,7 @@ func (g *game) start() *game {
 }
 
 // interrupt signals the whole process group, as a terminal's Ctrl-C does.
-func (g *game) interrupt() { check(g.tb, syscall.Kill(-g.Process.Pid, syscall.SIGINT)) }
+func (g *game) interrupt() { testenv.Must(g.tb, syscall.Kill(-g.Process.Pid, syscall.SIGINT)) }
 
 // expect waits for an exit status, and returns all that was printed.
 func (g *game) expect(status int, words ...string) string {
@@ -107,17 +107,17 @@ func (g *game) expect(status int, words ...string) string {
 func (g *game) results(folder string) *results.Results {
 	g.tb.Helper()
 	dir, err := results.Open(filepath.Join(g.Dir, folder))
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	defer dir.Close()
 	r, err := dir.Load()
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	return r
 }
 
 func (g *game) post(path, body string, want int) {
 	g.tb.Helper()
 	response, err := http.Post(g.url+path, "application/json", strings.NewReader(body))
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	defer response.Body.Close()
 	if text, _ := io.ReadAll(response.Body); response.StatusCode != want {
 		g.tb.Fatalf("%s %s: %s, want %d: %s", path, body, response.Status, want, text)
@@ -133,7 +133,7 @@ type feed struct {
 func subscribe(tb testing.TB, address string) *feed {
 	tb.Helper()
 	response, err := http.Get(address) //nolint:bodyclose // closed when the test ends
-	check(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(func() { response.Body.Close() })
 	return &feed{tb, bufio.NewReader(response.Body)}
 }
@@ -148,7 +148,7 @@ func until[T any](f *feed, name string, condition func(T) bool) T {
 		}
 		if previous == "event: "+name+"\n" {
 			var value T
-			check(f.tb, json.Unmarshal([]byte(strings.TrimPrefix(line, "data: ")), &value))
+			testenv.Must(f.tb, json.Unmarshal([]byte(strings.TrimPrefix(line, "data: ")), &value))
 			if condition == nil || condition(value) {
 				return value
 			}
@@ -160,11 +160,4 @@ func until[T any](f *feed, name string, condition func(T) bool) T {
 func (f *feed) untilPlayed(seconds float64) experiment.Status {
 	f.tb.Helper()
 	return until(f, "status", func(s experiment.Status) bool { return s.Seconds >= seconds })
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
@@ -26,11 +27,11 @@ import (
 func (g *game) recording() *rts.Setup {
 	g.tb.Helper()
 	source, err := scenarios.Load(filepath.Join(g.Dir, "out", experiment.RecordingFile))
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	scenario, err := scenarios.Parse(source)
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	setup, err := scenario.Build(scenarios.Settings{}, 99)
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	return setup
 }
 
@@ -47,13 +48,13 @@ func (g *game) clicked(run results.Run, rules *rts.Rules, p rts.Player) (made cl
 	g.tb.Helper()
 	folder, name := filepath.Split(strings.TrimSuffix(run.Pcap, "pcapng"))
 	log, err := os.Open(filepath.Join(g.Dir, "out", folder, "logs", name+p.String()+".events"))
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	defer log.Close()
 	entry, err := catalogue.Find(run.Protocol)
-	check(g.tb, err)
+	testenv.Must(g.tb, err)
 	replay, err := match.NewReplay(entry.Protocol, rts.Config{Rules: rules, Player: p, Finder: grid.NewFinder(rules.Map)}, log, &made)
-	check(g.tb, err)
-	check(g.tb, replay.Until(rts.Never))
+	testenv.Must(g.tb, err)
+	testenv.Must(g.tb, replay.Until(rts.Never))
 	return made
 }
 
@@ -127,7 +128,7 @@ func TestInterruptDuringSetUpLeavesNothing(t *testing.T) {
 	}
 	g.interrupt()
 	g.expect(0, "Nothing was measured")
-	check(t, results.CheckVacant(filepath.Join(g.Dir, "out")))
+	testenv.Must(t, results.CheckVacant(filepath.Join(g.Dir, "out")))
 }
 
 func TestTheMatchWaitsForThePageAndOutlivesIt(t *testing.T) {
@@ -141,7 +142,7 @@ func TestTheMatchWaitsForThePageAndOutlivesIt(t *testing.T) {
 	}
 	g.post("order", `{"player": 0, "units": [0], "to": {"x": 1, "y": 1}}`, http.StatusConflict)
 	response, err := http.Get(g.url + "events?watch=state")
-	check(t, err)
+	testenv.Must(t, err)
 	response.Body.Close()
 	g.expect(0, "--protocol command,state")
 	for _, run := range g.results("out").Runs {
@@ -164,7 +165,7 @@ func TestInterruptBeforeThePageLeavesNothing(t *testing.T) {
 func TestBusyPort(t *testing.T) {
 	t.Parallel()
 	taken, err := Listen(0)
-	check(t, err)
+	testenv.Must(t, err)
 	defer taken.Close()
 	port := taken.Addr().(*net.TCPAddr).Port
 	prepare(t, fmt.Sprint("--port ", port)).start().expect(1, fmt.Sprintf("port %d is in use", port))
@@ -196,7 +197,7 @@ func TestOneTestbedFailsAlone(t *testing.T) {
 	if len(clients) != 2 {
 		t.Fatalf("found the blue clients %v", clients)
 	}
-	check(t, syscall.Kill(clients[0], syscall.SIGKILL))
+	testenv.Must(t, syscall.Kill(clients[0], syscall.SIGKILL))
 	failed := until(events, "status", func(s experiment.Status) bool { return s.Costs[0].Invalid+s.Costs[1].Invalid != "" })
 	events.untilPlayed(failed.Seconds + 1)
 	g.post("stop", "", http.StatusNoContent)

@@ -9,25 +9,26 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
 // unplayed returns a match of 10 units a side on 32 × 32 tiles, never started.
 func unplayed(tb testing.TB) *experiment.Live {
 	tb.Helper()
 	plan, err := experiment.NewLivePlan(experiment.Request{Scenarios: []string{"random"}, Conditions: experiment.Conditions{Profiles: []string{"clean"}, Repeats: 1}})
-	check(tb, err)
+	testenv.Must(tb, err)
 	dir, err := results.Create(tb.TempDir())
-	check(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(dir.Close)
 	match, err := experiment.NewLive(plan, dir, "state", 0)
-	check(tb, err)
+	testenv.Must(tb, err)
 	return match
 }
 
 func serveUnplayed(t *testing.T) *Server {
 	t.Helper()
 	listener, err := Listen(0)
-	check(t, err)
+	testenv.Must(t, err)
 	s := Serve(listener, unplayed(t), "state")
 	t.Cleanup(func() { s.Close(Outcome{}) })
 	return s
@@ -84,13 +85,13 @@ func TestRequests(t *testing.T) {
 				c.address = s.URL() + "order"
 			}
 			request, err := http.NewRequest(method, c.address, strings.NewReader(c.body))
-			check(t, err)
+			testenv.Must(t, err)
 			request.Host = c.host
 			if c.origin != "" {
 				request.Header.Set("Origin", c.origin)
 			}
 			response, err := http.DefaultClient.Do(request)
-			check(t, err)
+			testenv.Must(t, err)
 			defer response.Body.Close()
 			text, _ := io.ReadAll(response.Body)
 			if response.StatusCode != c.status || !strings.Contains(string(text), c.words) || strings.Contains(string(text), s.token) {

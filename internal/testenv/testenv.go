@@ -1,4 +1,5 @@
-// Package testenv lets a test say what it needs from the machine.
+// Package testenv lets a test say what it needs from the machine, and holds the
+// checks that the tests of several packages share.
 package testenv
 
 import (

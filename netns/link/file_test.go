@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
 const profiles = `
@@ -97,13 +99,13 @@ func TestProfileFileErrors(t *testing.T) {
 		strings.Repeat("#", maxFileBytes+1): "at most 1 MiB",
 	} {
 		_, err := Resolve(save(t, "p.yaml", text))
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 
 func TestUnknownProfile(t *testing.T) {
 	_, err := Resolve("losy")
-	wantError(t, err, "clean, fibre, cable, dsl, 4g, 3g, lossy, bursty, modem")
+	testenv.WantError(t, err, "clean, fibre, cable, dsl, 4g, 3g, lossy, bursty, modem")
 	if !errors.Is(err, ErrUnknownProfile) {
 		t.Errorf("%v is not ErrUnknownProfile", err)
 	}
@@ -121,7 +123,7 @@ func TestReadTrace(t *testing.T) {
 		"-1": "t:1:", "1700000000000": "24 hours",
 	} {
 		_, err := ReadTrace("t", strings.NewReader(text))
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 

@@ -8,14 +8,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-)
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
+)
 
 func TestBuiltin(t *testing.T) {
 	want := map[string]string{
@@ -60,11 +55,11 @@ func TestValidate(t *testing.T) {
 		"queue of -1":                 {Rate: Mbit, Queue: -1},
 		"queue needs a rate or a tra": {Queue: 5},
 	} {
-		wantError(t, Profile{Up: m}.Validate(), want)
-		wantError(t, Profile{Overrides: []Override{{Client: 2, Down: m}}}.Validate(), "client 2: down: ")
+		testenv.WantError(t, Profile{Up: m}.Validate(), want)
+		testenv.WantError(t, Profile{Overrides: []Override{{Client: 2, Down: m}}}.Validate(), "client 2: down: ")
 	}
-	wantError(t, Profile{Overrides: []Override{{Client: 3}}}.ValidateFor(2), "from 1 to 2")
-	wantError(t, Profile{Overrides: []Override{{Client: 1}, {Client: 1}}}.Validate(), "two links")
+	testenv.WantError(t, Profile{Overrides: []Override{{Client: 3}}}.ValidateFor(2), "from 1 to 2")
+	testenv.WantError(t, Profile{Overrides: []Override{{Client: 1}, {Client: 1}}}.Validate(), "two links")
 }
 
 func TestEqualComparesEffect(t *testing.T) {
@@ -115,7 +110,7 @@ func TestUnits(t *testing.T) {
 		"1MB/s": "bits or bytes", "0kbit": "not between", "-1mbit": "not between", "999gbit": "not between",
 	} {
 		_, err := ParseRate(text)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	for text, want := range map[string]float64{"2%": 0.02, "0": 0, "-0%": 0, "0.7 %": 0.007, "100%": 1} {
 		if got, err := ParseShare(text); got != want || err != nil {
@@ -124,7 +119,7 @@ func TestUnits(t *testing.T) {
 	}
 	for text, want := range map[string]string{"0.5": "% sign", "101%": "not between", "-1%": "not between", "nan%": "not a perc", "": "not a perc"} {
 		_, err := ParseShare(text)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
+	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
@@ -165,17 +166,17 @@ func addThesis(want frame, m *thesis.Message) {
 func agree(t *testing.T, frames []frame, pcap string, entry catalogue.Entry, rules *rts.Rules) map[string]bool {
 	t.Helper()
 	file, err := os.Open(pcap)
-	check(t, err)
+	testenv.Must(t, err)
 	defer file.Close()
 	reader, err := capture.NewReader(file)
-	check(t, err)
+	testenv.Must(t, err)
 
 	var reassembler capture.Reassembler
 	oracles := [...]*oracle{newOracle(entry, rules, rts.Red), newOracle(entry, rules, rts.Blue)}
 	compared := map[string]bool{}
 	for _, got := range frames {
 		p, err := reader.Next()
-		check(t, err)
+		testenv.Must(t, err)
 		data := reassembler.Feed(p)
 		dir, way, port, ch := rts.Up, "up", p.Dst.Port(), rts.Stream
 		if p.Src.Addr() == serverAddr {
@@ -188,7 +189,7 @@ func agree(t *testing.T, frames []frame, pcap string, entry catalogue.Entry, rul
 		if ch == rts.Datagram || p.PayloadLength > 0 {
 			player := rts.Player(port - entry.FirstPort)
 			want, err = oracles[player].fields(dir, ch, data)
-			check(t, err)
+			testenv.Must(t, err)
 			want["protocol"], want["player"], want["direction"] = []string{entry.Name}, []string{player.String()}, []string{way}
 		}
 		want["malformed"], want["_ws.malformed"] = nil, nil

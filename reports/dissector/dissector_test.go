@@ -24,17 +24,17 @@ import (
 
 func build(t *testing.T, name string, settings scenarios.Settings, seed uint64) *rts.Setup {
 	source, err := scenarios.Load(name)
-	check(t, err)
+	testenv.Must(t, err)
 	scenario, err := scenarios.Parse(source)
-	check(t, err)
+	testenv.Must(t, err)
 	setup, err := scenario.Build(settings, seed)
-	check(t, err)
+	testenv.Must(t, err)
 	return setup
 }
 
 func find(t *testing.T, name string) catalogue.Entry {
 	entry, err := catalogue.Find(name)
-	check(t, err)
+	testenv.Must(t, err)
 	return entry
 }
 
@@ -47,10 +47,10 @@ func TestRealRuns(t *testing.T) {
 		"run", "--scenario", "random", "--duration", "2s", "--repeat", "1", "--profile", "clean,lossy", "--out", out).CombinedOutput()
 	t.Logf("%s", output)
 	dir, err := results.Open(out)
-	check(t, err)
+	testenv.Must(t, err)
 	defer dir.Close()
 	r, err := dir.Load()
-	check(t, err)
+	testenv.Must(t, err)
 
 	for _, entry := range catalogue.All() {
 		for _, profile := range []string{"clean", "lossy"} {
@@ -138,7 +138,7 @@ func TestMangledMatches(t *testing.T) {
 					}
 				},
 			})
-			check(t, err)
+			testenv.Must(t, err)
 			flush(rts.Down)
 			flush(rts.Up)
 			pcap := c.save()
@@ -155,7 +155,7 @@ func TestMangledMatches(t *testing.T) {
 
 func unhex(t *testing.T, text string) []byte {
 	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	check(t, err)
+	testenv.Must(t, err)
 	return data
 }
 
@@ -250,7 +250,7 @@ func TestRandomBytes(t *testing.T) {
 
 func TestTheManualListsEveryFieldAndPort(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/wireshark.md")
-	check(t, err)
+	testenv.Must(t, err)
 	var wanted []string
 	for _, name := range declaredFields(t, writeScript(t)) {
 		wanted = append(wanted, "`"+name+"`")

@@ -23,22 +23,15 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // writeScript returns the path of a script for the catalogue and any others.
 func writeScript(t *testing.T, others ...dissector.Protocol) string {
 	for _, e := range catalogue.All() {
 		others = append(others, dissector.Protocol{Name: e.Name, Ports: [2]uint16{e.Port(rts.Red), e.Port(rts.Blue)}})
 	}
 	var script bytes.Buffer
-	check(t, dissector.Write(&script, others))
+	testenv.Must(t, dissector.Write(&script, others))
 	path := filepath.Join(t.TempDir(), dissector.FileName)
-	check(t, os.WriteFile(path, script.Bytes(), 0o644))
+	testenv.Must(t, os.WriteFile(path, script.Bytes(), 0o644))
 	return path
 }
 
@@ -49,7 +42,7 @@ var declaration = regexp.MustCompile(`(?m)^field\("([^"]+)"`)
 
 func declaredFields(t *testing.T, script string) (names []string) {
 	source, err := os.ReadFile(script)
-	check(t, err)
+	testenv.Must(t, err)
 	for _, match := range declaration.FindAllSubmatch(source, -1) {
 		names = append(names, string(match[1]))
 	}
@@ -111,7 +104,7 @@ const firstSeq = 1<<32 - 100
 func newMadeUp(t *testing.T, port uint16) *madeUp {
 	c := &madeUp{t: t, port: port, at: time.Unix(1e9, 0)}
 	c.writer = pcapgo.NewWriter(&c.file)
-	check(t, c.writer.WriteFileHeader(65535, layers.LinkTypeRaw))
+	testenv.Must(t, c.writer.WriteFileHeader(65535, layers.LinkTypeRaw))
 	c.tcp(rts.Up, layers.TCP{SYN: true, Seq: firstSeq - 1}, nil)
 	c.tcp(rts.Down, layers.TCP{SYN: true, ACK: true, Seq: firstSeq - 1, Ack: firstSeq}, nil)
 	return c
@@ -147,14 +140,14 @@ func (c *madeUp) write(dir rts.Direction, protocol layers.IPProtocol, header gop
 	src, dst := c.ends(dir)
 	ip := &layers.IPv4{Version: 4, TTL: 64, Protocol: protocol, SrcIP: src.Addr().AsSlice(), DstIP: dst.Addr().AsSlice()}
 	packet := gopacket.NewSerializeBuffer()
-	check(c.t, gopacket.SerializeLayers(packet, gopacket.SerializeOptions{FixLengths: true}, ip, header, gopacket.Payload(data)))
+	testenv.Must(c.t, gopacket.SerializeLayers(packet, gopacket.SerializeOptions{FixLengths: true}, ip, header, gopacket.Payload(data)))
 	c.at = c.at.Add(10 * time.Millisecond)
 	size := len(packet.Bytes())
-	check(c.t, c.writer.WritePacket(gopacket.CaptureInfo{Timestamp: c.at, CaptureLength: size, Length: size}, packet.Bytes()))
+	testenv.Must(c.t, c.writer.WritePacket(gopacket.CaptureInfo{Timestamp: c.at, CaptureLength: size, Length: size}, packet.Bytes()))
 }
 
 func (c *madeUp) save() string {
 	path := filepath.Join(c.t.TempDir(), "made-up.pcap")
-	check(c.t, os.WriteFile(path, c.file.Bytes(), 0o644))
+	testenv.Must(c.t, os.WriteFile(path, c.file.Bytes(), 0o644))
 	return path
 }

@@ -45,7 +45,7 @@ func edited(runs []results.Run, edit func(*results.Run)) []results.Run {
 }
 
 func scored(r *results.Run) {
-	r.View = &results.View{ErrorMean: new(0.125), Missing: 0.02, Ghost: 0.01, RevealP50: new(50.0), RevealP99: new(250.0), OrderP50: new(67.0)}
+	r.View = &results.View{ErrorMean: new(0.125), Missing: 0.02, Ghost: 0.01, RevealP50: new(50.0), RevealP99: new(250.0), Orders: 3, OrderP50: new(67.0)}
 	r.Thesis = &results.Thesis{Messages: r.Down.Packets, Bytes: r.Down.Bytes / 2, BytesWithoutLoops: r.Down.Bytes / 2, RemovalLoops: new(0)}
 }
 

@@ -197,6 +197,14 @@ func (c *cell) notes() []string {
 	remark("Sightings that never arrived", above(0.005, unrevealed, sheet.Percent))
 	remark("Share of the match spent stalled", above(0, stalledShare, sheet.Percent))
 	remark("Orders not applied by the end", above(0.1, unappliedShare, sheet.Percent))
+	idle := func(r *results.Run) bool { return r.View != nil && r.View.Orders+r.View.Unapplied == 0 }
+	idleRuns, validRuns := 0, 0
+	for _, e := range c.entries {
+		idleRuns, validRuns = idleRuns+e.count(idle), validRuns+len(e.valid)
+	}
+	if idleRuns > 0 && idleRuns == validRuns {
+		notes = append(notes, "No order was given before the match ended, so no unit moved.")
+	}
 	return notes
 }
 
@@ -213,7 +221,7 @@ func (a *arrangement) legend() []string {
 		legend += " There are no view figures."
 	}
 	if a.measured(thesisBytes) {
-		legend += " Thesis count: messages down plus 20 bytes for TCP or 8 for UDP, without removal loops."
+		legend += " Thesis count: messages down plus 20 bytes for TCP or 8 for UDP, with the initial view and without removal loops."
 	}
 	notes := []string{legend + " A dash is a figure that was not measured."}
 	if a.anyEntry(func(e *entry) bool { return e.has(results.AllOrders) }) {

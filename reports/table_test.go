@@ -33,6 +33,27 @@ func TestOneRepeatHasNoInterval(t *testing.T) {
 	}
 }
 
+func TestAMatchWithoutOrdersIsPointedOut(t *testing.T) {
+	table := func(edit func(*results.Run)) string {
+		return printed(t, resultsOf(edited(runsOf(army(5), "state", 4000), edit)), Table)
+	}
+	mustSay(t, table(func(r *results.Run) { r.View = &results.View{} }), "No order was given")
+	for name, edit := range map[string]func(*results.Run){
+		"orders applied":   scored,
+		"orders unapplied": func(r *results.Run) { r.View = &results.View{Unapplied: 1} },
+		"no view":          func(*results.Run) {},
+		"no valid run":     spoil,
+	} {
+		if text := table(edit); strings.Contains(text, "No order was given") {
+			t.Errorf("%s:\n%s", name, text)
+		}
+	}
+}
+
+func TestTheLegendSaysThatTheThesisCountsTheInitialView(t *testing.T) {
+	mustSay(t, printed(t, resultsOf(edited(runsOf(army(5), "state", 4000), scored)), Table), "with the initial view")
+}
+
 func TestACloseResultIsCalledNoise(t *testing.T) {
 	mustSay(t, printed(t, resultsOf(runsOf(army(5), "a", 900, 1000, 1100), runsOf(army(5), "b", 1100, 900, 1030)), Table), "within the noise")
 }

@@ -25,6 +25,7 @@ func TestManual(t *testing.T) {
 	testenv.Must(t, err)
 	for _, page := range append(pages, filepath.Join(checkout, "README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
 			text, err := os.ReadFile(page)
 			testenv.Must(t, err)
 			script, files := "", map[string]string{}

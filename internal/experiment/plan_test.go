@@ -67,7 +67,7 @@ func TestHeavyRunsHaveFewerNeighbours(t *testing.T) {
 		return machine.total / machine.weight(trials[0])
 	}
 	small := jobs("pass-by", "movers=1", 30)
-	if all := []int64{jobs("battle", "units=7000", 30), jobs("battle", "units=750", 30), jobs("pass-by", "movers=1", 60), small}; !slices.IsSorted(all) || all[0] != 1 || small != 64 {
+	if all := []int64{jobs("battle", "units=7000", 60), jobs("battle", "units=750", 30), jobs("pass-by", "movers=1", 60), small}; !slices.IsSorted(all) || all[0] != 1 || small != 64 {
 		t.Error("jobs:", all)
 	}
 	few := mustPlan(t, Request{Scenarios: []string{"pass-by"}, Protocols: []string{"state", "command"}}).trials()

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the manual takes its reader to have. It runs before each page's commands,
 # in an empty folder, with a small results directory in $SAMPLE.
-set -euxo pipefail
+set -euo pipefail
 
 # Tests make namespaces as whoever runs them, and install nothing.
 sudo() { "$@"; }
@@ -30,3 +30,4 @@ cp -R build-main build-branch
 cp build-main/server my-server
 printf '#!/bin/sh\n' | install /dev/stdin my-bot
 PATH=$PATH:$PWD
+set -x

@@ -18,7 +18,10 @@ play)
 		if [[ $line =~ http://127\.0\.0\.1:[0-9]+/[^/]+/ ]]; then
 			curl --silent --noproxy '*' --max-time 30 --output /dev/null "${BASH_REMATCH[0]}events?watch=$(watched "$@")" &
 		fi
-	done
+	done | tee play.log && exit
+	# Play does not make an invalid run again, as a busy machine may need.
+	grep -q 'could not be measured' play.log
+	exec "$REAL" run --resume "$(dirname "$(sed -n 's/^Report *//p' play.log)")"
 	;;
 *) exec "$REAL" "$@" ;;
 esac

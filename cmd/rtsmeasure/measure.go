@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
@@ -134,6 +135,8 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*expe
 		defer w.Close()
 		// The reader reports a plan that does not arrive whole.
 		_ = json.NewEncoder(w).Encode(plan)
+		// This process now only waits, and a large scenario has left much garbage.
+		debug.FreeOSMemory()
 	}()
 	_, status, err := netns.Isolate(append([]*os.File{r}, extra...)...)
 	return nil, cmp.Or(err, error(exitStatus(status)))

@@ -71,10 +71,10 @@ func (o *orders) close(end time.Duration, t *tally) {
 // their median when the match ended: left out, a protocol's slowest orders would
 // vanish. One that had waited less may be of either half, and says nothing.
 func (t *tally) orderLatencies() []time.Duration {
-	var median time.Duration
-	if len(t.orders) > 0 {
-		median = percentile(t.orders, 50)
+	if len(t.orders) == 0 {
+		return nil
 	}
+	median := percentile(t.orders, 50)
 	slow := slices.DeleteFunc(slices.Clone(t.unapplied), func(waited time.Duration) bool { return waited <= median })
 	return append(slow, t.orders...)
 }

@@ -89,12 +89,16 @@ func passBy(t *testing.T) *rts.Setup {
 
 func scoreMatch(t *testing.T, protocol rts.Protocol, delay time.Duration, film *score.Film) *results.View {
 	t.Helper()
-	setup := passBy(t)
-	m, err := virtual.Play(virtual.Options{Protocol: protocol, Setup: setup, Link: virtual.Link{Delay: delay}})
+	return scoreOptions(t, virtual.Options{Protocol: protocol, Setup: passBy(t), Link: virtual.Link{Delay: delay}}, film)
+}
+
+func scoreOptions(t *testing.T, o virtual.Options, film *score.Film) *results.View {
+	t.Helper()
+	m, err := virtual.Play(o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	played := score.Played{Protocol: protocol, Setup: setup, Host: m.Host.Log(), End: setup.Duration}
+	played := score.Played{Protocol: o.Protocol, Setup: o.Setup, Host: m.Host.Log(), End: o.Setup.Duration}
 	played.Logs[rts.Red], played.Logs[rts.Blue] = &m.Logs[rts.Red], &m.Logs[rts.Blue]
 	view, err := score.Views(played, film)
 	if err != nil {
@@ -144,10 +148,23 @@ func TestFixedDelay(t *testing.T) {
 	}
 }
 
-func TestOrderThatIsNeverAppliedWaitsUntilTheEnd(t *testing.T) {
-	v := scoreMatch(t, plainProtocol(false, false), 25*time.Second, nil)
-	expect(t, "unapplied", float64(v.Unapplied), 1)
-	expect(t, "order", *v.OrderP50, 20_000-30)
+func TestOrdersThatAreNeverApplied(t *testing.T) {
+	if v := scoreMatch(t, plainProtocol(false, false), 25*time.Second, nil); v.Unapplied != 1 || v.OrderP50 != nil {
+		t.Errorf("with no order applied, got %+v", v)
+	}
+
+	// The link goes dead after the first order. The last has waited too little to count.
+	setup := passBy(t)
+	for _, at := range []time.Duration{5 * time.Second, 10 * time.Second, 19_990 * time.Millisecond} {
+		setup.Scripts[rts.Red] = append(setup.Scripts[rts.Red], rts.Click{At: at, Order: rts.Order{Units: []rts.UnitID{0}}})
+	}
+	v := scoreOptions(t, virtual.Options{Protocol: plainProtocol(false, false), Setup: setup, AfterTick: func(m *virtual.Match) error {
+		m.Conns[rts.Red].Link.Loss = 1
+		return nil
+	}}, nil)
+	expect(t, "unapplied", float64(v.Unapplied), 3)
+	expect(t, "order p50", *v.OrderP50, 10_000)
+	expect(t, "order p99", *v.OrderP99, 15_000)
 }
 
 func TestSilentProtocol(t *testing.T) {

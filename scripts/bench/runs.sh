@@ -96,7 +96,7 @@ commands() {
 	local capture
 	capture=$(find "$work/small" -name 'state_clean_1.pcapng')
 	hyperfine -N --ignore-failure --warmup 2 --max-runs 20 --style none --export-json "$work/commands.json" \
-		-n "--version" "$tool --version" -n list "$tool list" \
+		-n version "$tool --version" -n list "$tool list" \
 		-n "run, refusing a plan" "$tool run --scenario battle --set units=1..9000 --set group=1..9000" \
 		-n "analyze, one run" "$tool analyze $capture" -n "report, 42 runs" "$tool report $work/small" \
 		-n "compare, 42 runs" "$tool compare $work/small $work/small" 2>/dev/null

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -61,12 +60,11 @@ func (tb *Testbed) Close() error {
 	if tb.relay != nil {
 		tb.relay.Stop()
 	}
-	// Closing a packet socket waits out an RCU grace period, which they can share.
-	var closing sync.WaitGroup
+	// Closing a packet socket waits out an RCU grace period. Nothing needs to wait
+	// with it: the kernel frees the namespaces in the background in any case.
 	for _, socket := range tb.sockets {
-		closing.Go(func() { unix.Close(socket) })
+		go unix.Close(socket) //nolint:errcheck // It cannot fail on an open socket.
 	}
-	closing.Wait()
 	for _, ns := range tb.namespaces {
 		ns.close()
 	}

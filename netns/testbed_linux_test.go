@@ -273,12 +273,13 @@ func TestCloseFreesEverything(t *testing.T) {
 		t.Fatal("a host was freed while in use")
 	}
 	check(tb.Close())
-	config.Congestion = "none such"
-	_, err := netns.New(config)
-	testenv.WantError(t, err, "unknown congestion control")
-
-	if after := len(must(os.ReadDir("/proc/self/fd"))); after > before {
-		t.Errorf("%d descriptors were open before and %d after", before, after)
+	// Sockets close in the background, so the first count may hold the three of the
+	// first testbed. More rounds than that cannot hide a leak behind them.
+	for range 5 {
+		check(newTestbed(t, config).Close())
+		_, err := netns.New(netns.Config{Clients: 2, Profile: delayed, Congestion: "none such"})
+		testenv.WantError(t, err, "unknown congestion control")
 	}
+	eventually(t, "every descriptor is closed", func() bool { return len(must(os.ReadDir("/proc/self/fd"))) <= before })
 	eventually(t, "the host is freed", freed)
 }

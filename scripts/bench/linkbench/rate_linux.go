@@ -7,7 +7,6 @@ import (
 	"net"
 	"time"
 
-	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
 
 	"github.com/rtsmeasure/rtsmeasure/netns/calibrate"
@@ -66,11 +65,7 @@ func trial(from, to calibrate.Endpoint, rate float64) (lossFree bool, err error)
 		return false, err
 	}
 
-	messages := make([]ipv4.Message, batch)
-	for i := range messages {
-		messages[i] = ipv4.Message{Buffers: [][]byte{make([]byte, payloadBytes)}, Addr: receiver.LocalAddr()}
-	}
-	out := ipv4.NewPacketConn(sender)
+	payloads := make([]byte, batch*payloadBytes)
 	total, sent, received := int(rate*trialLength.Seconds()), 0, 0
 	buffer := make([]byte, payloadBytes)
 	drain := func(fd uintptr) {
@@ -80,11 +75,11 @@ func trial(from, to calibrate.Endpoint, rate float64) (lossFree bool, err error)
 	}
 	for start := time.Now(); received < total && time.Since(start) < trialLength+delay+grace; {
 		if owed := min(int(rate*time.Since(start).Seconds()), total) - sent; owed > 0 {
-			n, err := out.WriteBatch(messages[:min(owed, batch)], 0)
+			n, err := sender.WriteTo(payloads[:min(owed, batch)*payloadBytes], receiver.LocalAddr())
 			if err != nil {
 				return false, err
 			}
-			sent += n
+			sent += n / payloadBytes
 		}
 		if err := raw.Control(drain); err != nil {
 			return false, err
@@ -111,7 +106,14 @@ func listen(host calibrate.Endpoint) (conn *net.UDPConn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var growErr error
-	err = raw.Control(func(fd uintptr) { growErr = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, 64<<20) })
-	return conn, errors.Join(err, growErr)
+	var optionErr error
+	err = raw.Control(func(fd uintptr) {
+		optionErr = errors.Join(
+			unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, 64<<20),
+			// The kernel cuts each write into datagrams before the link (from Linux 6.11
+			// with offloads off). Sent singly, they would measure the sender instead.
+			unix.SetsockoptInt(int(fd), unix.IPPROTO_UDP, unix.UDP_SEGMENT, payloadBytes),
+		)
+	})
+	return conn, errors.Join(err, optionErr)
 }

@@ -79,7 +79,7 @@ const (
 	Saturated     Verdict = "saturated or stalled in NEW"
 	OtherSettings Verdict = "scenario, duration or profile differs"
 	Added         Verdict = "only in NEW"
-	NoBaseline    Verdict = "invalid, saturated or stalled in OLD"
+	NoBaseline    Verdict = "invalid or saturated in OLD"
 )
 
 func (v Verdict) fails() bool {
@@ -133,11 +133,11 @@ func matchRows(before, after *arrangement) []Row {
 				row.Verdict = Missing
 			case len(row.after.valid) == 0:
 				row.Verdict = Invalid
-			case row.after.fellShort():
+			case fellBehind(e, row.after):
 				row.Verdict = Saturated
 			case !sameSettings(before, after, old, fresh):
 				row.Verdict = OtherSettings
-			case !e.complete():
+			case len(e.valid) == 0 || e.saturated():
 				row.Verdict = NoBaseline
 			}
 			rows = append(rows, row)
@@ -151,13 +151,22 @@ func matchRows(before, after *arrangement) []Row {
 			row := Row{Case: c.label, Profile: c.profile, Protocol: e.protocol, Verdict: Added}
 			if len(e.valid) == 0 {
 				row.Verdict = Invalid
-			} else if e.fellShort() {
+			} else if e.saturated() {
 				row.Verdict = Saturated
 			}
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+// stallNoise is how far the share of stalled ticks may move by a link's luck.
+const stallNoise = 0.2
+
+// fellBehind reports whether NEW keeps up with the match less than OLD did. What
+// both suffer alike is no regression, or a build would fail against itself.
+func fellBehind(old, fresh *entry) bool {
+	return fresh.saturated() && !old.saturated() || fresh.mean(stalledShare) > old.mean(stalledShare)+stallNoise
 }
 
 func sameSettings(before, after *arrangement, old, fresh *cell) bool {

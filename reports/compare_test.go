@@ -47,6 +47,10 @@ func TestVerdicts(t *testing.T) {
 		{"other scenario", usual(), edited(usual(), func(r *results.Run) { r.Digest = "d2" }), OtherSettings, true},
 		{"shorter", usual(), edited(usual(), func(r *results.Run) { r.Duration = 1 }), OtherSettings, true},
 		{"no longer saturated", edited(runs(10, 10, 10), saturate), usual(), NoBaseline, false},
+		{"saturated as before", edited(usual(), saturate), edited(usual(), saturate), NoBaseline, false},
+		{"stalled about as before", edited(usual(), stall(12)), edited(runs(2000, 2020, 1980), stall(24)), Regressed, true},
+		{"stalled as before, no dearer", edited(runs(1000), stall(12)), edited(runs(1000), stall(24)), NoInterval, false},
+		{"stalled far more", edited(usual(), stall(12)), edited(runs(10, 10, 10), stall(200)), Saturated, true},
 		{"added", nil, usual(), Added, false},
 	} {
 		got := compared(t, resultsOf(c.old, other()), resultsOf(c.fresh, other()), 0.05)

@@ -119,3 +119,8 @@ func newDir(tb testing.TB) *results.Dir {
 	tb.Cleanup(dir.Close)
 	return dir
 }
+
+// stall holds a run's world still for some of its 300 ticks.
+func stall(ticks int) func(*results.Run) {
+	return func(r *results.Run) { r.Seconds, r.TickRate, r.Timing = 10, 30, &results.Timing{Stalls: ticks} }
+}

@@ -66,9 +66,6 @@ func TestSaturatedIsNeverBestAndLockstepIsMarked(t *testing.T) {
 }
 
 func TestAWorldThatStoodStillIsNeverBest(t *testing.T) {
-	stall := func(ticks int) func(*results.Run) {
-		return func(r *results.Run) { r.Seconds, r.TickRate, r.Timing = 10, 30, &results.Timing{Stalls: ticks} }
-	}
 	mustSay(t, printed(t, resultsOf(
 		edited(runsOf(army(5), "frozen", 1000), stall(270)), edited(runsOf(army(5), "halting", 4000), stall(6)),
 	), Table), "frozen ! 1,000 0.25×", "halting 4,000 best", "stalled: frozen 90", "On clean, halting sends")

@@ -48,7 +48,7 @@ func TestVerdicts(t *testing.T) {
 		{"shorter", usual(), edited(usual(), func(r *results.Run) { r.Duration = 1 }), OtherSettings, true},
 		{"no longer saturated", edited(runs(10, 10, 10), saturate), usual(), NoBaseline, false},
 		{"saturated as before", edited(usual(), saturate), edited(usual(), saturate), NoBaseline, false},
-		{"stalled about as before", edited(usual(), stall(12)), edited(runs(2000, 2020, 1980), stall(24)), Regressed, true},
+		{"stalled as before, but dearer", edited(runs(1000, 1000, 1000), stall(12)), edited(runs(900_000, 900_000, 900_000), stall(24)), Regressed, true},
 		{"stalled as before, no dearer", edited(runs(1000), stall(12)), edited(runs(1000), stall(24)), NoInterval, false},
 		{"stalled far more", edited(usual(), stall(12)), edited(runs(10, 10, 10), stall(200)), Saturated, true},
 		{"added", nil, usual(), Added, false},

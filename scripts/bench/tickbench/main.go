@@ -150,7 +150,9 @@ type timedClient struct {
 
 func timeClients(p rts.Protocol, total *time.Duration) rts.Protocol {
 	wrapped := p
-	wrapped.NewClient = func(cfg rts.Config, port rts.ClientPort) rts.Client { return timedClient{p.NewClient(cfg, port), total} }
+	wrapped.NewClient = func(cfg rts.Config, port rts.ClientPort) rts.Client {
+		return timedClient{p.NewClient(cfg, port), total}
+	}
 	return wrapped
 }
 

@@ -28,7 +28,8 @@ func TestFiguresAgreeWithTshark(t *testing.T) {
 		output, err := exec.Command(tshark, "-r", run.out(r.Pcap), "-T", "fields",
 			"-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE",
 			"-e", "frame.len", "-e", "ip.src", "-e", "ip.checksum.status", "-e", "tcp.checksum.status", "-e", "udp.checksum.status",
-			"-e", "tcp.port", "-e", "udp.port", "-e", "tcp.len", "-e", "frame.comment").Output()
+			"-e", "tcp.port", "-e", "udp.port", "-e", "tcp.len", "-e", "frame.comment",
+			"-e", "tcp.checksum", "-e", "tcp.checksum_calculated").Output()
 		testenv.Must(t, err)
 		protocol, err := catalogue.Find(r.Protocol)
 		testenv.Must(t, err)
@@ -42,6 +43,10 @@ func TestFiguresAgreeWithTshark(t *testing.T) {
 				fromServer += uint64(length)
 			}
 			const good = "1"
+			// Linux writes a sum of zero in its other form, which is as valid to TCP.
+			if f[9] == "0xffff" && f[10] == "0x0000" {
+				f[3] = good
+			}
 			ports := f[5] + f[6]
 			switch {
 			case f[2] != good || f[3]+f[4] != good:

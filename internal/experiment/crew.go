@@ -16,15 +16,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 )
 
-const (
-	// matchNiceness keeps ticks on time beside a build or a browser. Only root
-	// is granted it.
-	matchNiceness = -10
-	// scorerNiceness makes scoring yield to matches, without starving it on a
-	// machine that is busy with other work.
-	scorerNiceness = 5
-)
-
 // errLate is what waiting for children gives when their time is up.
 var errLate = errors.New("no answer")
 
@@ -57,14 +48,14 @@ func newCrew(stderr *os.File) *crew {
 }
 
 // hire starts this program as a node, with any log as its descriptor 3.
-func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.Cmd) error, niceness int) (*child, error) {
+func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.Cmd) error) (*child, error) {
 	cmd := &exec.Cmd{
 		// This stays the same program even if its file is replaced meanwhile.
 		Path: "/proc/self/exe",
 		Args: []string{"rtsmeasure", node.Command, name},
 		// A node does one thing at a time, and idle threads would only spin.
 		Env:    append(os.Environ(), "GOMAXPROCS=1"),
-		Stderr: c.stderr, ExtraFiles: []*os.File{log}, SysProcAttr: ownGroup(),
+		Stderr: c.stderr, ExtraFiles: []*os.File{log}, SysProcAttr: apart(spec.Role),
 	}
 	theirs, in, err := os.Pipe()
 	if err != nil {
@@ -80,7 +71,6 @@ func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.
 		in.Close()
 		return nil, fmt.Errorf("starting the %s: %w", name, err)
 	}
-	setNiceness(cmd.Process.Pid, niceness)
 	hired := &child{name, cmd, in, make(chan node.Signal, 1)}
 	c.children = append(c.children, hired)
 	// A large spec fills the pipe, and a child that hangs must not hold us too.

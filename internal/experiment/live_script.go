@@ -74,7 +74,12 @@ func newScript(name string, setup *rts.Setup) (*script, error) {
 
 func (s *script) units() int { return len(s.match.Units[rts.Red]) + len(s.match.Units[rts.Blue]) }
 
-func (s *script) record() ([]byte, error) { return scenarios.Record(s.name, &s.match) }
+func (s *script) record() ([]byte, error) {
+	s.mu.Lock()
+	played := s.match
+	s.mu.Unlock()
+	return scenarios.Record(s.name, &played)
+}
 
 func (s *script) read() passage {
 	s.mu.Lock()

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 )
 
@@ -56,11 +57,16 @@ func ThisHost() results.Host {
 	return results.Host{Kernel: unix.ByteSliceToString(name.Release[:]), Arch: runtime.GOARCH, CPUs: runtime.NumCPU()}
 }
 
-// ownGroup keeps the terminal's Ctrl-C from a child: the parent decides its end.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// apart keeps the terminal's Ctrl-C from a child: the parent decides its end.
+// Where the kernel shares out the processor by session, a session of its own
+// also keeps a match from queueing behind whatever else its terminal runs.
+func apart(role node.Role) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: role != node.Scorer, Setpgid: role == node.Scorer}
+}
 
-// setNiceness asks for a priority for all threads of a child that leads its own
-// group. Whether a run kept time without it is measured anyway.
-func setNiceness(pid, niceness int) {
-	_ = unix.Setpriority(unix.PRIO_PGRP, pid, niceness)
+// makeYield has all threads of a scorer give way to matches, without starving
+// them on a machine that is busy with other work.
+func makeYield(pid int) {
+	const niceness = 5
+	_ = unix.Setpriority(unix.PRIO_PGRP, pid, niceness) // fails only if it has ended
 }

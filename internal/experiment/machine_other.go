@@ -5,6 +5,7 @@ package experiment
 import (
 	"syscall"
 
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 )
 
@@ -20,6 +21,6 @@ func readMachine() machine { return machine{} }
 // ThisHost describes the machine.
 func ThisHost() results.Host { return results.Host{} }
 
-func ownGroup() *syscall.SysProcAttr { return nil }
+func apart(node.Role) *syscall.SysProcAttr { return nil }
 
-func setNiceness(int, int) {}
+func makeYield(int) {}

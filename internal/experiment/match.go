@@ -146,7 +146,7 @@ func (r *run) hireAll(nodes *crew, b *bench, spec node.Spec) error {
 			return err
 		}
 		defer log.Close()
-		_, err = nodes.hire(name, spec, log, host.Start, matchNiceness)
+		_, err = nodes.hire(name, spec, log, host.Start)
 		return err
 	}
 	spec.Role = node.Server

@@ -31,10 +31,11 @@ func (r *run) score(ctx context.Context, match played, stderr *os.File) error {
 	spec.Settings.Duration = r.Settings.Duration
 	nodes := newCrew(stderr)
 	defer nodes.close()
-	scorer, err := nodes.hire("scorer", spec, nil, (*exec.Cmd).Start, scorerNiceness)
+	scorer, err := nodes.hire("scorer", spec, nil, (*exec.Cmd).Start)
 	if err != nil {
 		return err
 	}
+	makeYield(scorer.cmd.Process.Pid)
 	signals, err := nodes.await(ctx, node.Scored, 6*r.workLimit()+scoringSlowdown*r.Settings.Duration)
 	if err != nil {
 		return err

@@ -54,7 +54,8 @@ type Options struct {
 
 	// Seeds is how many random worlds a case tries, where it is cheap. Zero means 4.
 	Seeds int
-	// Timeout is the real time after which a match counts as hung. Zero means a minute.
+	// Timeout is the real time after which a match counts as hung. Zero means five
+	// minutes, which leaves room for the race detector on a busy machine.
 	Timeout time.Duration
 }
 
@@ -148,7 +149,7 @@ func (s suite) guard(check func() error) error {
 		}()
 		done <- check()
 	}()
-	timeout := cmp.Or(s.Timeout, time.Minute)
+	timeout := cmp.Or(s.Timeout, 5*time.Minute)
 	select {
 	case err := <-done:
 		return err

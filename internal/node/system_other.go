@@ -12,3 +12,5 @@ type alarm struct{ rang chan struct{} }
 func newAlarm() (*alarm, error) { return nil, errors.ErrUnsupported }
 
 func (*alarm) set(time.Duration) error { return errors.ErrUnsupported }
+
+func hurry() {}

@@ -10,9 +10,10 @@ import (
 const ms = time.Millisecond
 
 var (
-	// steady is for timing; dense gives the counts that loss needs.
+	// steady is for timing; dense gives the counts that loss needs. Twice as dense,
+	// the probe fills an emulated processor, and its own queueing passes for delay.
 	steady = Traffic{Packets: 400, FrameBytes: 100, Burst: 1, Gap: ms}
-	dense  = Traffic{Packets: 6000, FrameBytes: 100, Burst: 12, Gap: ms}
+	dense  = Traffic{Packets: 6000, FrameBytes: 100, Burst: 6, Gap: ms}
 	// flood offers about 20 Mbit/s.
 	flood = Traffic{Packets: 1000, FrameBytes: 1000, Burst: 5, Gap: 2 * ms}
 )
@@ -53,8 +54,8 @@ func Suite() []Case {
 		symmetric("duplicate", link.Impairment{Duplicate: 0.2, Loss: 0.3}, dense),
 		symmetric("total loss", link.Impairment{Loss: 1}, Traffic{Packets: 100, FrameBytes: 100, Burst: 10, Gap: ms}),
 		// These two hold more packets than the default queue, which only a rate brings.
-		symmetric("long pipe", link.Impairment{Delay: 500 * ms}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 12, Gap: ms}),
-		symmetric("default queue", link.Impairment{Rate: link.Mbit}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 12, Gap: ms}),
+		symmetric("long pipe", link.Impairment{Delay: 500 * ms}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 6, Gap: ms}),
+		symmetric("default queue", link.Impairment{Rate: link.Mbit}, Traffic{Packets: 2500, FrameBytes: 100, Burst: 6, Gap: ms}),
 		symmetric("modem", link.Impairment{Delay: 100 * ms, Rate: 28800}, Traffic{Packets: 30, FrameBytes: 80, Burst: 30}),
 		symmetric("delay and rate", link.Impairment{Delay: 20 * ms, Rate: 4 * link.Mbit}, steady),
 		symmetric("jitter and rate", link.Impairment{Delay: 20 * ms, Jitter: 10 * ms, Rate: link.Mbit}, steady),

@@ -10,9 +10,10 @@ type Finder struct {
 	forward, backward search
 	goals, path       []Tile
 	memo              memo
+	journeys          journeys
 
 	taken    bitset
-	frontier frontier
+	frontier heap
 }
 
 // NewFinder returns a Finder for m.
@@ -28,6 +29,10 @@ func NewFinder(m *Map) *Finder { return &Finder{m: m, forward: search{m: m}, bac
 // from the goal backward, each time by the longest straight stretch that stays on
 // a shortest path, which makes for few turns.
 //
+// On a map of more than [ShortestUpTo] tiles, a journey of some hundreds of tiles
+// that is not free in that way goes by waypoints. Each leg is then shortest, and
+// the whole nearly so.
+//
 // Consecutive pairs whose ends lie together share a search, so a
 // group's paths are best asked for in one call. Recent paths are remembered.
 func (f *Finder) Paths(from, to []Tile, each func(i int, path []Tile)) {
@@ -35,12 +40,21 @@ func (f *Finder) Paths(from, to []Tile, each func(i int, path []Tile)) {
 	for i, start := range from {
 		f.goals = append(f.goals, f.m.Nearest(start, to[i]))
 	}
+	if f.m.sectors != nil {
+		f.travel(from, f.goals, each)
+	} else {
+		f.shortest(from, f.goals, each)
+	}
+}
+
+// shortest is Paths for goals that can be reached, with no waypoints.
+func (f *Finder) shortest(starts, goals []Tile, each func(i int, path []Tile)) {
 	guidedUntil := 0
-	for i, goal := range f.goals {
-		start := from[i]
+	for i, goal := range goals {
+		start := starts[i]
 		if !f.walkDirectly(start, goal) && !f.recall(start, goal) {
 			if i >= guidedUntil {
-				guidedUntil = i + f.startGuide(from[i:], f.goals[i:])
+				guidedUntil = i + f.startGuide(starts[i:], goals[i:])
 			}
 			if i < guidedUntil {
 				f.forward.follow(start, goal, &f.backward)

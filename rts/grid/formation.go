@@ -29,9 +29,10 @@ func (f *Finder) spread(dst []Tile, centre Tile, n int) []Tile {
 		f.taken = newBitset(len(m.moves))
 	}
 	f.frontier = f.frontier[:0]
-	f.frontier.push(0, centre)
+	f.frontier.push(frontierKey(0, centre))
 	for len(f.frontier) > 0 && len(dst) < first+n {
-		distance, t := f.frontier.pop()
+		key := f.frontier.pop()
+		distance, t := uint32(key>>32), Tile{int16(key), int16(key >> 16)}
 		i := m.index(t)
 		if f.taken.has(i) {
 			continue
@@ -40,7 +41,7 @@ func (f *Finder) spread(dst []Tile, centre Tile, n int) []Tile {
 		dst = append(dst, t)
 		for moves := m.moves[i]; moves != 0; moves &= moves - 1 {
 			if d := direction(bits.TrailingZeros8(moves)); !f.taken.has(i + m.offsets[d]) {
-				f.frontier.push(distance+m.costs.step[d], t.step(d))
+				f.frontier.push(frontierKey(distance+m.costs.step[d], t.step(d)))
 			}
 		}
 	}
@@ -50,31 +51,7 @@ func (f *Finder) spread(dst []Tile, centre Tile, n int) []Tile {
 	return dst
 }
 
-// A frontier is a binary heap of tiles by distance, then row, then column.
-// container/heap would allocate at every push.
-type frontier []uint64
-
-func (h *frontier) push(distance uint32, t Tile) {
-	keys := append(*h, uint64(distance)<<32|uint64(t.Y)<<16|uint64(t.X))
-	for i := len(keys) - 1; i > 0 && keys[i] < keys[(i-1)/2]; i = (i - 1) / 2 {
-		keys[i], keys[(i-1)/2] = keys[(i-1)/2], keys[i]
-	}
-	*h = keys
-}
-
-func (h *frontier) pop() (distance uint32, t Tile) {
-	keys, last := *h, len(*h)-1
-	least := keys[0]
-	keys[0], keys = keys[last], keys[:last]
-	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
-		if child+1 < last && keys[child+1] < keys[child] {
-			child++
-		}
-		if keys[i] <= keys[child] {
-			break
-		}
-		keys[i], keys[child] = keys[child], keys[i]
-	}
-	*h = keys
-	return uint32(least >> 32), Tile{int16(least), int16(least >> 16)}
+// frontierKey orders tiles by distance, then row, then column.
+func frontierKey(distance uint32, t Tile) uint64 {
+	return uint64(distance)<<32 | uint64(t.Y)<<16 | uint64(t.X)
 }

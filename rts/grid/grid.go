@@ -43,6 +43,7 @@ type Map struct {
 	offsets       [8]int  // what a step in each direction adds to a tile's index
 	costs         costs
 	regions       regions
+	sectors       *sectors // nil up to ShortestUpTo tiles
 }
 
 // New makes a map, asking blocked once about each tile, row by row. A nil
@@ -54,6 +55,10 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 	m := &Map{width: width, height: height, open: newBitset(width * height), moves: make([]uint8, width*height)}
 	for d, s := range steps {
 		m.offsets[d] = m.index(s)
+	}
+	m.regions.side = MaxSide
+	if width*height > ShortestUpTo {
+		m.sectors = &sectors{patches: regions{side: sectorSide}}
 	}
 	// Three rows at a time, 1 where open, with a blocked tile at each end.
 	above, row, below := make([]uint8, width+2), make([]uint8, width+2), make([]uint8, width+2)
@@ -73,6 +78,9 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 	}
 	m.costs = costsFor(m.openTiles)
 	m.regions.label()
+	if m.sectors != nil {
+		m.sectors.connect(m)
+	}
 	return m, nil
 }
 
@@ -85,6 +93,9 @@ func (m *Map) addRow(y int, above, row, below []uint8) {
 			north<<6 | (north&east&above[x+2])<<7)
 	}
 	m.regions.addRow(row[1:])
+	if m.sectors != nil {
+		m.sectors.patches.addRow(row[1:])
+	}
 }
 
 func checkSize(width, height int) error {

@@ -13,6 +13,8 @@ type run struct{ y, left, right int16 }
 // step needs both tiles beside it open, so two runs are joined exactly when one
 // lies directly above the other.
 type regions struct {
+	// side is that of the squares which no region leaves. It is a power of two.
+	side     int
 	runs     []run   // in reading order
 	rowEnd   []int32 // for each row, the index in runs after its last
 	region   []int32 // for each run
@@ -27,10 +29,10 @@ func (r *regions) addRow(open []uint8) {
 			continue
 		}
 		left := x
-		for open[x] != 0 {
+		for edge := x | (r.side - 1); x < edge && open[x+1] != 0; {
 			x++
 		}
-		r.runs = append(r.runs, run{int16(len(r.rowEnd)), int16(left), int16(x - 1)})
+		r.runs = append(r.runs, run{int16(len(r.rowEnd)), int16(left), int16(x)})
 	}
 	r.rowEnd = append(r.rowEnd, int32(len(r.runs)))
 }
@@ -82,6 +84,9 @@ func (r *regions) join() []int32 {
 		return i
 	}
 	for y := 1; y < len(r.rowEnd); y++ {
+		if y%r.side == 0 {
+			continue
+		}
 		upper, upperEnd := r.row(y - 1)
 		lower, lowerEnd := r.row(y)
 		for upper < upperEnd && lower < lowerEnd {

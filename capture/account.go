@@ -44,7 +44,7 @@ func (a *Accountant) Account(p *Packet) Split {
 	}
 	key, side := p.flow()
 	c := a.connections[key]
-	if c == nil || c.supersededBy(p, side) {
+	if c == nil {
 		if a.connections == nil {
 			a.connections = map[flowKey]*connection{}
 		}
@@ -57,23 +57,37 @@ func (a *Accountant) Account(p *Packet) Split {
 // splitFrame is the one rule of accounting. It uses c only for a TCP header.
 func splitFrame(p *Packet, c *connection, side int) Split {
 	split := Split{Packets: 1, Bytes: uint64(p.Length), Payload: uint64(p.PayloadLength)}
-	if p.HasTCPHeader && p.Flags&RST == 0 { // a reset's text is no part of the stream
-		position, s := c.locate(p, side), &c[side]
-		controls := p.Flags & (SYN | FIN)
-		fresh := uint64(s.sent.add(position, position+int64(p.PayloadLength)))
-		switch {
-		case p.PayloadLength == 0 && controls == 0:
-			if p.Flags&ACK != 0 {
-				split.Acks = split.Bytes
-			}
-		case fresh == 0 && controls&^s.controls == 0:
-			split.Retransmitted = split.Bytes
-		default:
-			split.Retransmitted = split.Payload - fresh
-		}
-		split.Payload = fresh
-		s.controls |= controls
+	if p.HasTCPHeader {
+		c.splitSegment(p, side, &split)
 	}
 	split.Headers = split.Bytes - split.Payload - split.Acks - split.Retransmitted
 	return split
+}
+
+// splitSegment moves what a segment only acknowledges or repeats out of its payload.
+func (c *connection) splitSegment(p *Packet, side int, split *Split) {
+	if c.restartedBy(p, side) {
+		*c = connection{}
+	}
+	position, inStream := c.locate(p, side)
+	if !inStream {
+		return
+	}
+	s, controls := &c[side], p.Flags&(SYN|FIN)
+	if controls&SYN != 0 {
+		s.sent.add(-1, 0) // the SYN's own place, which a keep-alive may fill with a dummy byte
+	}
+	fresh := uint64(s.sent.add(position, position+int64(p.PayloadLength)))
+	switch {
+	case p.PayloadLength == 0 && controls == 0:
+		if p.Flags&ACK != 0 {
+			split.Acks = split.Bytes
+		}
+	case fresh == 0 && controls&^s.controls == 0:
+		split.Retransmitted = split.Bytes
+	default:
+		split.Retransmitted = split.Payload - fresh
+	}
+	split.Payload = fresh
+	s.controls |= controls
 }

@@ -138,3 +138,38 @@ func TestOnlyWholeDatagramsAreFed(t *testing.T) {
 		t.Errorf("a fragment gave %q, %v", got, reassembler.Err())
 	}
 }
+
+func TestAConnectionThatRepeatsAClosedOnesNumbersIsNew(t *testing.T) {
+	for _, end := range []TCPFlags{FIN, RST} {
+		var accountant Accountant
+		var reassembler Reassembler
+		var total Split
+		fed := 0
+		for range 3 {
+			for _, p := range []*Packet{segmentOf(99, SYN, nil), segmentOf(100, ACK, text(10)), segmentOf(110, end|ACK, nil)} {
+				total.Add(accountant.Account(p))
+				fed += len(reassembler.Feed(p))
+			}
+		}
+		if total.Payload != 30 || total.Retransmitted != 0 || fed != 30 {
+			t.Errorf("ended by %#x: got %+v, and %d bytes of stream", end, total, fed)
+		}
+	}
+}
+
+func TestAKeepAlivesByteIsNotPayload(t *testing.T) {
+	var accountant Accountant
+	accountant.Account(segmentOf(99, SYN, nil))
+	if got := accountant.Account(segmentOf(99, ACK, zeros(1))); got != (Split{Packets: 1, Bytes: 41, Retransmitted: 41}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASYNThatWasRefusedIsRetransmitted(t *testing.T) {
+	var accountant Accountant
+	accountant.Account(segmentOf(99, SYN, nil))
+	accountant.Account(decoded(layers.LinkTypeRaw, ipv4(2, 1, 6, tcp(40000, 50000, 0, 100, RST|ACK, nil))))
+	if got := accountant.Account(segmentOf(99, SYN, nil)); got.Retransmitted != 40 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -200,3 +200,31 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	})
 }
+
+func TestPiecesSeenInsideAndOutsideATunnelStayApart(t *testing.T) {
+	datagram := udp(50000, 40000, text(400))
+	var records []record
+	for _, piece := range [][]byte{fragment4(1, 17, datagram, 0, 240), fragment4(1, 17, datagram, 240, 408)} {
+		records = append(records, rawIP(ipv4(8, 9, 17, udp(50001, portVXLAN, []byte{8}, zeros(7), ethernet(0x0800, piece))), piece)...)
+	}
+	var got []string
+	for _, f := range analyzed(t, records).Flows {
+		got = append(got, fmt.Sprint(f.A, f.Part, f.Packets, f.Bytes))
+	}
+	if want := []string{"10.0.0.8:50001  2 548", "10.0.0.1:50000 fragments 1 260", "10.0.0.1:50000  1 188"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFramesALittleOutOfOrderKeepTheirIntervals(t *testing.T) {
+	var records []record
+	for tick := range time.Duration(100) {
+		for _, offset := range []time.Duration{20, 10, 0} { // as if stamped on three CPUs
+			at := tick*30*time.Millisecond + offset*time.Microsecond
+			records = append(records, record{link: layers.LinkTypeRaw, data: ipv4(1, 2, 17, udp(1, 2)), at: at})
+		}
+	}
+	if got := analyzed(t, records).Flows[0].AToB.Intervals; got.Mean < 9.9 || got.Mean > 10 || got.P50 > 0.01 || got.Max > 30 {
+		t.Errorf("three frames every 30 ms have intervals %+v", got)
+	}
+}

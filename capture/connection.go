@@ -57,18 +57,31 @@ type sender struct {
 	known    bool
 	initial  uint32   // the SYN's sequence number, or one before the first seen
 	controls TCPFlags // which of SYN and FIN it has sent
+	ended    bool     // by a FIN, or by a reset that was no refusal
 	furthest int64
 	sent     spanSet
 }
 
-// supersededBy reports whether p opens a new connection between the same ports.
+// supersededBy reports whether p opens what Wireshark takes for a new connection
+// between the same ports.
 func (c *connection) supersededBy(p *Packet, side int) bool {
 	return p.Flags&(SYN|ACK) == SYN && c[side].known && c[side].initial != p.Seq
 }
 
-// locate returns the position of the first payload byte of a segment.
-func (c *connection) locate(p *Packet, side int) int64 {
+// restartedBy reports whether p begins new streams. Small devices and replayed
+// traffic begin them with the very sequence numbers of a connection that ended.
+func (c *connection) restartedBy(p *Packet, side int) bool {
+	return c.supersededBy(p, side) || p.Flags&(SYN|ACK) == SYN && (c[0].ended || c[1].ended)
+}
+
+// locate returns the position of the first payload byte of a segment. A reset
+// has none: its text is no part of the stream.
+func (c *connection) locate(p *Packet, side int) (position int64, inStream bool) {
 	s, peer := &c[side], &c[1-side]
+	if p.Flags&RST != 0 {
+		s.ended = s.known
+		return 0, false
+	}
 	seq := p.Seq
 	if p.Flags&SYN != 0 {
 		if seq++; s.initial != p.Seq { // a second answer to one SYN starts over
@@ -82,9 +95,10 @@ func (c *connection) locate(p *Packet, side int) int64 {
 		peer.known, peer.initial = true, p.Ack-1
 	}
 	// Of the positions with this sequence number, take the nearest.
-	position := s.furthest + int64(int32(seq-s.initial-1-uint32(s.furthest)))
+	position = s.furthest + int64(int32(seq-s.initial-1-uint32(s.furthest)))
 	if p.PayloadLength > 0 {
 		s.furthest = max(s.furthest, position)
 	}
-	return position
+	s.ended = s.ended || p.Flags&FIN != 0
+	return position, true
 }

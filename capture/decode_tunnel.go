@@ -26,7 +26,9 @@ func (d *decoder) udpTunnel(port uint16, e extent) bool {
 	case portMPLS:
 		d.mpls(e)
 	case portTeredo:
-		d.ip(e)
+		if e.data[0]>>4 == 6 {
+			d.ip(e)
+		}
 	default:
 		return false
 	}

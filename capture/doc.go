@@ -18,7 +18,26 @@
 //
 // An [Accountant] divides each frame into payload, headers, pure
 // acknowledgements and retransmissions: a [Split]. [Analyze] does the same for
-// a whole capture, flow by flow, and adds rates, sizes and intervals.
+// a whole capture, flow by flow, and adds rates, sizes and intervals. To count
+// only some frames, such as those that a server sent:
+//
+//	reader, err := capture.NewReader(file)
+//	if err != nil {
+//		return err
+//	}
+//	var accountant capture.Accountant
+//	var sent capture.Split
+//	for {
+//		p, err := reader.Next()
+//		if err == io.EOF {
+//			break
+//		} else if err != nil {
+//			return err
+//		}
+//		if split := accountant.Account(p); p.Src.Addr() == server {
+//			sent.Add(split)
+//		}
+//	}
 //
 // All byte counts are lengths on the wire, as Wireshark's frame.len, however
 // little of each frame the capture kept.

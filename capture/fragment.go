@@ -22,8 +22,10 @@ type piece struct {
 
 type datagramKey struct {
 	src, dst netip.Addr
-	id       uint32
-	protocol layers.IPProtocol
+	// The end of a tunnel sees each piece twice: in the tunnel, and out of it.
+	tunnelSrc, tunnelDst netip.Addr
+	id                   uint32
+	protocol             layers.IPProtocol
 }
 
 // datagram is what is known of a fragmented datagram. Its bytes are not kept.
@@ -66,7 +68,7 @@ func (t *datagramTable) close(key datagramKey) {
 // of the first piece if that has been seen.
 func (d *decoder) fragment(protocol layers.IPProtocol, e extent, at piece) {
 	out := d.out
-	key := datagramKey{out.Src.Addr(), out.Dst.Addr(), at.id, protocol}
+	key := datagramKey{out.Src.Addr(), out.Dst.Addr(), out.TunnelSrc.Addr(), out.TunnelDst.Addr(), at.id, protocol}
 	g := d.datagrams.open(key, d.seconds)
 	inTunnel := out.TunnelSrc.IsValid()
 	out.Fragment = true
@@ -77,9 +79,12 @@ func (d *decoder) fragment(protocol layers.IPProtocol, e extent, at piece) {
 	} else {
 		out.Transport = Transport(protocol)
 		if g.hasFirst {
-			length := out.ipLength
+			own := *out
 			*out = g.first
-			out.HasTCPHeader, out.Seq, out.Ack, out.Flags, out.ipLength = false, 0, 0, 0, length
+			out.HasTCPHeader, out.Seq, out.Ack, out.Flags, out.ipLength = false, 0, 0, 0, own.ipLength
+			if inTunnel { // whose ports may differ from piece to piece
+				out.TunnelSrc, out.TunnelDst, out.tunnelPart = own.TunnelSrc, own.TunnelDst, own.tunnelPart
+			}
 		}
 		d.payload(e)
 	}

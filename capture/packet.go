@@ -51,7 +51,7 @@ const (
 // Packet is one captured frame. Its slices belong to the [Reader], and are
 // valid until the next call of [Reader.Next].
 type Packet struct {
-	Time   time.Time // zero if the file gives none
+	Time   time.Time // zero if the file gives none that can be read
 	Length int       // bytes on the wire
 	Data   []byte    // the bytes captured: fewer than Length under a snap length
 

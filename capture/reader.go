@@ -146,6 +146,7 @@ func (r *Reader) readRecord(p *Packet) error {
 	} else if p.Data, info, _, err = r.pcapng.ZeroCopyReadPacketDataWithOptions(); err == nil {
 		p.Link = info.AncillaryData[0].(layers.LinkType)
 		r.noteInterfaces()
+		info.Timestamp = r.plain[info.InterfaceIndex].corrected(info.Timestamp)
 	}
 	// pcapgo takes a gzip stream cut between two blocks for a clean end.
 	if errors.Is(err, io.EOF) && errors.Is(r.input.err, io.EOF) {

@@ -6,13 +6,32 @@ import (
 	"time"
 
 	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
 )
 
-// plainInterface is what readPlainBlock needs to know of a pcapng interface.
+// plainInterface is what reading a packet needs to know of a pcapng interface.
 type plainInterface struct {
 	link layers.LinkType
 	// tick is the unit of its timestamps, or 0 if they need more than scaling.
-	tick time.Duration
+	tick       time.Duration
+	resolution pcapgo.NgResolution
+}
+
+// corrected mends pcapgo's reading of a clock that counts in powers of two. It
+// turns a fraction of a second into nanoseconds by a whole factor, which is up to
+// 46% out. Finer than a nanosecond, the fraction spills into the seconds and
+// cannot be recovered, so there is no time.
+func (i plainInterface) corrected(t time.Time) time.Time {
+	const second, finest = int64(time.Second), 29
+	switch bits := i.resolution.Exponent(); {
+	case !i.resolution.Binary():
+		return t
+	case bits > finest:
+		return time.Time{}
+	default:
+		ticks := int64(t.Nanosecond()) / (second >> bits)
+		return time.Unix(t.Unix(), ticks*second>>bits).UTC()
+	}
 }
 
 // readPlainBlock reads the block that nearly all of a pcapng is made of, where
@@ -48,7 +67,7 @@ func (r *Reader) readPlainBlock(p *Packet) bool {
 func (r *Reader) noteInterfaces() {
 	for len(r.plain) < r.pcapng.NInterfaces() {
 		described, _ := r.pcapng.Interface(len(r.plain))
-		iface := plainInterface{link: described.LinkType}
+		iface := plainInterface{link: described.LinkType, resolution: described.TimestampResolution}
 		if digits := int(described.TimestampResolution); digits <= 9 && described.TimestampOffset == 0 {
 			iface.tick = time.Duration(powersOfTen[9-digits])
 		}

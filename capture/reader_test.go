@@ -190,3 +190,21 @@ func TestDropsAreSummedOverSections(t *testing.T) {
 		t.Errorf("warnings: %+v", w)
 	}
 }
+
+func TestClocksThatCountInPowersOfTwo(t *testing.T) {
+	for _, bits := range []byte{0, 10, 20, 29, 30, 32} {
+		// The writer takes the ticks for nanoseconds: these are 5.75 s of them.
+		file := pcapngOf(t, []record{{link: layers.LinkTypeRaw, data: text(20), at: time.Unix(0, 23<<bits/4).Sub(epoch)}})
+		reader, err := NewReader(bytes.NewReader(bytes.Replace(file, []byte{9, 0, 1, 0, 9}, []byte{9, 0, 1, 0, 0x80 | bits}, 1)))
+		testenv.Must(t, err)
+		want := time.UnixMilli(5750)
+		if bits == 0 {
+			want = time.Unix(5, 0)
+		} else if bits >= 30 {
+			want = time.Time{}
+		}
+		if p, err := reader.Next(); err != nil || !p.Time.Equal(want) {
+			t.Errorf("2^-%d s: got %+v, %v; want %v", bits, p, err, want)
+		}
+	}
+}

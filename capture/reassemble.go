@@ -57,13 +57,14 @@ func (r *Reassembler) Feed(p *Packet) []byte {
 	if p.Transport == UDP && whole {
 		return p.Payload
 	}
-	if !p.HasTCPHeader || p.Flags&RST != 0 {
+	if !p.HasTCPHeader {
 		return nil
 	}
 	pair, side := r.pairOf(p)
-	position, s := pair.locate(p, side), &pair.streams[side]
+	position, inStream := pair.locate(p, side)
+	s := &pair.streams[side]
 	switch {
-	case s.abandoned || p.PayloadLength == 0:
+	case !inStream || s.abandoned || p.PayloadLength == 0:
 		return nil
 	case !whole:
 		r.abandon(s)
@@ -98,7 +99,7 @@ func (r *Reassembler) fail(p *Packet, why string) {
 func (r *Reassembler) pairOf(p *Packet) (*streamPair, int) {
 	key, side := p.flow()
 	pair := r.connections[key]
-	if pair != nil && !pair.supersededBy(p, side) {
+	if pair != nil && !pair.restartedBy(p, side) {
 		return pair, side
 	}
 	if pair != nil {

@@ -35,6 +35,10 @@ type Sizes struct {
 // untimed stands for the time of a frame that has none.
 const untimed = time.Duration(math.MinInt64)
 
+// harmlessDisorder is how far a time may go back and still count as the same
+// moment. Frames stamped on different CPUs are often microseconds out of order.
+const harmlessDisorder = time.Millisecond
+
 // period is the earliest and latest of some times, from the first frame's.
 type period struct {
 	timed       bool
@@ -87,10 +91,12 @@ func (m *meter) add(split Split, at time.Duration) {
 		return
 	}
 
-	if m.timed && at >= m.previous {
-		m.gaps.add(at - m.previous)
+	if m.timed && at >= m.previous-harmlessDisorder {
+		m.gaps.add(max(at-m.previous, 0))
+		m.previous = max(m.previous, at)
+	} else {
+		m.timed, m.previous = true, at
 	}
-	m.timed, m.previous = true, at
 
 	number := int64(at / time.Second)
 	if at%time.Second < 0 {

@@ -118,6 +118,10 @@ func TestFragmentsMatchTshark(t *testing.T) {
 	}
 	records = append(records, rawIP(ipv4(8, 9, 17, vxlan(50301, fragment4(400, 17, datagram, 0, 240))),
 		ipv4(8, 9, 17, vxlan(50301, fragment4(400, 17, datagram, 240, 408))))...)
+	// A tunnel may take its source port from each piece's headers.
+	datagram = udp(50310, 40000, text(400))
+	first, second := fragment4(410, 17, datagram, 0, 240), fragment4(410, 17, datagram, 240, 408)
+	records = append(records, rawIP(ipv4(8, 9, 17, vxlan(50311, first)), ipv4(8, 9, 17, vxlan(50312, second)))...)
 	tunnel := vxlan(50302, ipv4(3, 4, 17, datagram))
 	records = append(records, rawIP(fragment4(401, 17, tunnel, 0, 240), fragment4(401, 17, tunnel, 240, len(tunnel)))...)
 	matchConversations(t, records)
@@ -142,6 +146,7 @@ func TestOddPacketsMatchTshark(t *testing.T) {
 		ipv4(1, 2, 6, patched(segment(50011), 12, 0xf0)),
 		ipv4(1, 2, 6, patched(segment(50012), 12, 0x60)), // nonsense for options
 		ipv4(1, 2, 17, udp(50013, 40000)),
+		ipv4(1, 2, 17, udp(50017, portTeredo, ipv4(3, 4, 17, datagram(50017)))), // Teredo carries only IPv6
 		ipv4(1, 1, 17, udp(50014, 50014)),
 		ipv4(1, 2, 17, udp(0, 0, text(5))),
 		ipv4(1, 2, 17, udp(50015, portVXLAN, []byte{8}, zeros(7), ethernet(0x0806, zeros(28)))),
@@ -173,6 +178,9 @@ func TestPortReuseMatchesTshark(t *testing.T) {
 		{{false, 100, 0, SYN}, {true, 0, 101, RST | ACK}, {false, 9000, 0, SYN}},
 		{{false, 100, 0, SYN}, {true, 500, 0, SYN}, {false, 100, 501, SYN | ACK}, {true, 500, 101, SYN | ACK}},
 		slices.Concat(open(100, 500), closing, []step{{true, 7000, 0, SYN}}),
+		slices.Concat(open(100, 500), closing, open(100, 500)),
+		slices.Concat(open(100, 500), []step{{true, 501, 101, RST | ACK}}, open(100, 500)),
+		{{false, 100, 0, SYN}, {true, 0, 101, RST | ACK}, {false, 100, 0, SYN}},
 	} {
 		for _, s := range steps {
 			data := ipv4(1, 2, 6, tcp(50000+i, 40000, s.seq, s.ack, s.flags, nil))

@@ -57,8 +57,7 @@ func (o *oddities) inspect(p *Packet, at time.Duration, before period) {
 	count(&o.tunnelled, p.tunnelled)
 	count(&o.other, p.Transport == Other)
 	count(&o.untimed, at == untimed)
-	// Frames stamped on different CPUs are often microseconds out of order.
-	count(&o.early, at != untimed && at < before.last-time.Millisecond)
+	count(&o.early, at != untimed && at < before.last-harmlessDisorder)
 }
 
 func (o *oddities) warnings(dropped uint64, readErr error) []Warning {

@@ -86,8 +86,11 @@ func (s *seat) compare(rules *rts.Rules, at, sinceTick time.Duration, t *tally) 
 	t.entitled += len(s.entitled.Own) + len(s.entitled.Enemies)
 	t.drawn += len(s.drawn.Own) + len(s.drawn.Enemies)
 	match := func(truth, drawn *rts.Unit) {
-		d := truth.Pos.Add(rules.Travel(truth.Vel, sinceTick)).Sub(drawn.Pos)
 		t.matched++
+		if truth.Vel.IsZero() && truth.Pos == drawn.Pos {
+			return
+		}
+		d := truth.Pos.Add(rules.Travel(truth.Vel, sinceTick)).Sub(drawn.Pos)
 		t.errorTiles += math.Sqrt(float64(d.Dot(d))) / rts.TileSize
 	}
 	for truth, drawn := range wire.Pairs(s.entitled.Own, s.drawn.Own) {

@@ -9,7 +9,10 @@
 // gets the same answer in every process, on every CPU.
 package grid
 
-import "fmt"
+import (
+	"encoding/binary"
+	"fmt"
+)
 
 // MaxSide is the greatest width or height of a map, in tiles.
 const MaxSide = 4096
@@ -60,8 +63,8 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 	if width*height > ShortestUpTo {
 		m.sectors = &sectors{patches: regions{side: sectorSide}}
 	}
-	// Three rows at a time, 1 where open, with a blocked tile at each end.
-	above, row, below := make([]uint8, width+2), make([]uint8, width+2), make([]uint8, width+2)
+	// Three rows at a time, 1 where open, with blocked tiles at each end.
+	above, row, below := make([]uint8, width+rowPadding), make([]uint8, width+rowPadding), make([]uint8, width+rowPadding)
 	for y := -1; y < height; y++ {
 		above, row, below = row, below, above
 		clear(below)
@@ -84,13 +87,21 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 	return m, nil
 }
 
+// rowPadding is a tile at each end of a row, and room to read a word past its last.
+const rowPadding = 2 + 8
+
+// addRow works on eight tiles at once, one in each byte of a word.
 func (m *Map) addRow(y int, above, row, below []uint8) {
-	for x := range m.width {
-		east, south, west, north := row[x+2], below[x+1], row[x], above[x+1]
-		m.moves[y*m.width+x] = row[x+1] * (east | (east&south&below[x+2])<<1 |
-			south<<2 | (south&west&below[x])<<3 |
-			west<<4 | (west&north&above[x])<<5 |
-			north<<6 | (north&east&above[x+2])<<7)
+	word := binary.LittleEndian.Uint64
+	moves := m.moves[y*m.width:][:m.width]
+	for x := 0; x < m.width; x += 8 {
+		east, south, west, north := word(row[x+2:]), word(below[x+1:]), word(row[x:]), word(above[x+1:])
+		var eight [8]uint8
+		binary.LittleEndian.PutUint64(eight[:], word(row[x+1:])*0xff&(east|(east&south&word(below[x+2:]))<<1|
+			south<<2|(south&west&word(below[x:]))<<3|
+			west<<4|(west&north&word(above[x:]))<<5|
+			north<<6|(north&east&word(above[x+2:]))<<7))
+		copy(moves[x:], eight[:])
 	}
 	m.regions.addRow(row[1:])
 	if m.sectors != nil {

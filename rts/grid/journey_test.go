@@ -144,3 +144,13 @@ func BenchmarkJourney(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkNew builds the largest map, with a tenth blocked.
+func BenchmarkNew(b *testing.B) {
+	m := scattered(b, rand.New(rand.NewPCG(11, 11)), MaxSide, MaxSide, 10, 1)
+	for b.Loop() {
+		if _, err := New(MaxSide, MaxSide, func(t Tile) bool { return !m.open.has(m.index(t)) }); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"bytes"
 	"math"
 	"sort"
 )
@@ -29,9 +30,7 @@ func (r *regions) addRow(open []uint8) {
 			continue
 		}
 		left := x
-		for edge := x | (r.side - 1); x < edge && open[x+1] != 0; {
-			x++
-		}
+		x = min(x+bytes.IndexByte(open[x:], 0)-1, x|(r.side-1))
 		r.runs = append(r.runs, run{int16(len(r.rowEnd)), int16(left), int16(x)})
 	}
 	r.rowEnd = append(r.rowEnd, int32(len(r.runs)))

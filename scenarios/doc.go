@@ -8,8 +8,9 @@
 //	scenario, err := scenarios.Parse(source)
 //	setup, err := scenario.Build(scenarios.Settings{Params: map[string]int{"units": 750}}, seed)
 //
-// A [Source] holds all the text that a scenario needs, so another process can
-// build the same match from a copy of it. The same source, settings and seed give
+// [Open] does the first two at the cost of one. A [Source] holds all the text
+// that a scenario needs, and is the form to store. [Scenario.MarshalBinary] is
+// the form to hand to another process, which then parses nothing. The same source, settings and seed give
 // the same match on every machine. A fault in a file is reported as
 // "file:line: cause".
 //

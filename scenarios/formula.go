@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
-	"go.yaml.in/yaml/v3"
 )
 
 const longestFormula = 200
@@ -25,21 +25,42 @@ type quantity struct {
 }
 
 var (
-	formulaToken = regexp.MustCompile(`[0-9.][0-9.a-zµ]*%?|[a-z_][a-z0-9_]*|\S`)
-	decimal      = regexp.MustCompile(`^([0-9]+\.?[0-9]*|\.[0-9]+)%?$`)
-	paramName    = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	decimal   = regexp.MustCompile(`^([0-9]+\.?[0-9]*|\.[0-9]+)%?$`)
+	paramName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 )
+
+// tokens cuts lower-case text into numbers with any unit, names, and single signs.
+func tokens(text string) (all []string) {
+	isDigit := func(c rune) bool { return '0' <= c && c <= '9' }
+	isLetter := func(c rune) bool { return 'a' <= c && c <= 'z' }
+	for text != "" {
+		first, size := utf8.DecodeRuneInString(text)
+		rest := text[size:]
+		switch {
+		case isDigit(first) || first == '.':
+			rest = strings.TrimLeftFunc(rest, func(c rune) bool { return isDigit(c) || isLetter(c) || c == '.' || c == 'µ' })
+			rest = strings.TrimPrefix(rest, "%")
+		case isLetter(first) || first == '_':
+			rest = strings.TrimLeftFunc(rest, func(c rune) bool { return isDigit(c) || isLetter(c) || c == '_' })
+		}
+		if !strings.ContainsRune(" \t\n\f\r", first) {
+			all = append(all, text[:len(text)-len(rest)])
+		}
+		text = rest
+	}
+	return all
+}
 
 // A formula is arithmetic on numbers, times and parameters, such as
 // "leg * 1s / 3". It is evaluated as it is parsed.
 type formula struct {
 	*reader
-	node   *yaml.Node
+	node   node
 	tokens []string
 }
 
 func (f *formula) reject(cause error) quantity {
-	f.fail(f.node, "cannot read %.60q: %v", f.node.Value, cause)
+	f.fail(f.node, "cannot read %.60q: %v", f.node.text(), cause)
 	return quantity{value: big.NewRat(1, 1)}
 }
 
@@ -99,6 +120,10 @@ func (f *formula) factor() quantity {
 	}
 	token := f.tokens[0]
 	f.tokens = f.tokens[1:]
+	if value, known := f.params[token]; known {
+		f.used[token] = true
+		return quantity{value: new(big.Rat).SetInt64(int64(value))}
+	}
 	if decimal.MatchString(token) {
 		digits, percent := strings.CutSuffix(token, "%")
 		value, _ := new(big.Rat).SetString(digits)
@@ -109,10 +134,6 @@ func (f *formula) factor() quantity {
 	}
 	if d, err := time.ParseDuration(token); err == nil {
 		return quantity{big.NewRat(int64(d), 1), 1}
-	}
-	if value, known := f.params[token]; known {
-		f.used[token] = true
-		return quantity{value: big.NewRat(int64(value), 1)}
 	}
 	if paramName.MatchString(token) && f.params != nil {
 		return f.reject(unknownParam(token, f.params))
@@ -127,16 +148,22 @@ func unknownParam(name string, params map[string]int) error {
 	return fmt.Errorf("unknown parameter %q; the parameters are %s", name, strings.Join(slices.Sorted(maps.Keys(params)), ", "))
 }
 
-// evaluate returns a node's value, or nil if it is left out or faulty.
-func (r *reader) evaluate(n *yaml.Node, what string, power int) *big.Rat {
+func (r *reader) formulaText(n node, what string) string {
 	text := r.text(n)
 	if len(text) > longestFormula {
 		r.fail(n, "%s is longer than the limit of %d characters", what, longestFormula)
+		return ""
 	}
-	if n == nil || r.err != nil {
+	return text
+}
+
+// evaluate returns a node's value, or nil if it is left out or faulty.
+func (r *reader) evaluate(n node, what string, power int) *big.Rat {
+	text := r.formulaText(n, what)
+	if !n.given() || r.err != nil {
 		return nil
 	}
-	f := formula{r, n, formulaToken.FindAllString(strings.ToLower(text), -1)}
+	f := formula{r, n, tokens(strings.ToLower(text))}
 	q := f.sum()
 	switch {
 	case len(f.tokens) > 0:
@@ -155,15 +182,15 @@ func (r *reader) evaluate(n *yaml.Node, what string, power int) *big.Rat {
 
 // within rounds value × scale down. If that is outside low to high, it fails,
 // with the bounds as show writes them. It returns low for a nil value.
-func (r *reader) within(n *yaml.Node, what string, value *big.Rat, scale, low, high int64, show func(int64) string) int64 {
+func (r *reader) within(n node, what string, value *big.Rat, scale, low, high int64, show func(int64) string) int64 {
 	if value == nil {
 		return low
 	}
 	scaled := new(big.Int).Mul(value.Num(), big.NewInt(scale))
 	scaled.Div(scaled, value.Denom())
 	if !scaled.IsInt64() || scaled.Int64() < low || scaled.Int64() > high {
-		found := n.Value
-		if scaled.IsInt64() && (paramName.MatchString(found) || len(formulaToken.FindAllString(strings.TrimPrefix(found, "-"), 2)) > 1) {
+		found := n.text()
+		if scaled.IsInt64() && (paramName.MatchString(found) || len(tokens(strings.TrimPrefix(found, "-"))) > 1) {
 			found += " = " + show(scaled.Int64())
 		}
 		r.fail(n, "%s is %s; it must be from %s to %s", what, found, show(low), show(high))
@@ -173,31 +200,40 @@ func (r *reader) within(n *yaml.Node, what string, value *big.Rat, scale, low, h
 }
 
 // whole reads a whole number. Only a product or a quotient is rounded, down.
-func (r *reader) whole(n *yaml.Node, what string, low, high int) int {
+func (r *reader) whole(n node, what string, low, high int) int {
+	if !n.given() {
+		return low
+	}
 	// A recorded match has millions of these.
-	if literal, err := strconv.Atoi(r.text(n)); err == nil && literal >= low && literal <= high {
+	if literal, err := strconv.Atoi(r.formulaText(n, what)); err == nil && literal >= low && literal <= high {
 		return literal
 	}
 	value := r.evaluate(n, what, 0)
 	// To some people 1.000 is a thousand.
-	if value != nil && (!value.IsInt() || strings.HasSuffix(n.Value, ".000")) && !strings.ContainsAny(n.Value, "*/") {
-		r.fail(n, "%s is %s; it must be a whole number", what, n.Value)
+	if value != nil && (!value.IsInt() || strings.HasSuffix(n.text(), ".000")) && !strings.ContainsAny(n.text(), "*/") {
+		r.fail(n, "%s is %s; it must be a whole number", what, n.text())
 	}
 	return int(r.within(n, what, value, 1, int64(low), int64(high), func(v int64) string { return fmt.Sprint(v) }))
 }
 
 // duration reads a time of at least low, and at most the longest match.
-func (r *reader) duration(n *yaml.Node, what string, low time.Duration) time.Duration {
+func (r *reader) duration(n node, what string, low time.Duration) time.Duration {
+	if !n.given() {
+		return low
+	}
+	if literal, err := time.ParseDuration(r.formulaText(n, what)); err == nil && literal >= low && literal <= rts.MaxDuration {
+		return literal
+	}
 	show := func(v int64) string { return time.Duration(v).String() }
 	return time.Duration(r.within(n, what, r.evaluate(n, what, 1), 1, int64(low), int64(rts.MaxDuration), show))
 }
 
 // length reads a number of tiles into the game's unit of length.
-func (r *reader) length(n *yaml.Node, what string, high int32) int32 {
+func (r *reader) length(n node, what string, high int32) int32 {
 	value := r.evaluate(n, what, 0)
 	length := r.within(n, what, value, rts.TileSize, 0, int64(high), inTiles)
 	if value != nil && value.Sign() > 0 && length == 0 {
-		r.fail(n, "%s is %s; the least above zero is 1/%d", what, n.Value, rts.TileSize)
+		r.fail(n, "%s is %s; the least above zero is 1/%d", what, n.text(), rts.TileSize)
 	}
 	return int32(length)
 }

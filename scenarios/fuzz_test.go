@@ -31,13 +31,14 @@ func buildIfSmall(t *testing.T, text string) error {
 		return err
 	}
 	settings := Settings{Duration: min(s.Duration, 2*time.Second)}
-	p, err := s.plan(settings)
+	p, err := s.plan(settings, true)
 	if err != nil || p.terrain.whole().size() > 256*256 {
 		return err
 	}
 	setup, err := s.Build(settings, 1)
 	if err == nil {
 		checkSetup(t, setup)
+		checkBinary(t, s, settings, setup)
 	}
 	return err
 }

@@ -7,12 +7,11 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
-	"go.yaml.in/yaml/v3"
 )
 
 // A group is some of one player's units, of one type, with consecutive IDs.
 type group struct {
-	node         *yaml.Node
+	node         node
 	player       rts.Player
 	kind         rts.KindID
 	first, count int
@@ -34,11 +33,11 @@ const longestLeg = 64
 
 func (g *group) squads() int { return (g.count + g.squad - 1) / g.squad }
 
-func (r *reader) player(n *yaml.Node) rts.Player {
+func (r *reader) player(n node) rts.Player {
 	return rts.Player(r.choice(n, "player", rts.Red.String(), rts.Blue.String()))
 }
 
-func (p *plan) readGroup(r *reader, n *yaml.Node) {
+func (p *plan) readGroup(r *reader, n node) {
 	s := r.section(n, "a group", "name", "player", "type", "count", "squad", "tiles", "area", "edge")
 	if r.err != nil {
 		return
@@ -48,46 +47,38 @@ func (p *plan) readGroup(r *reader, n *yaml.Node) {
 	g := &group{
 		node:   n,
 		player: r.player(r.need(s, "player")),
-		kind:   p.readKind(r, s.get("type")),
+		kind:   rts.KindID(r.choice(s.get("type"), "unit type", p.kindNames...)),
 		count:  r.whole(s.get("count"), "the count of units", 0, rts.MaxUnits),
 		squad:  r.whole(s.get("squad"), "the size of a squad", 1, rts.MaxUnits),
 		area:   p.terrain.readArea(r, s.get("area")),
 	}
-	if tiles := r.filledList(s.get("tiles"), "tiles"); tiles != nil {
-		g.count = len(tiles)
+	if tiles := r.filledList(s.get("tiles"), "tiles"); tiles.given() {
+		g.count = tiles.len()
 	}
 	g.first = p.units[g.player]
 	p.units[g.player] += g.count
 	if total := p.units[rts.Red] + p.units[rts.Blue]; total > rts.MaxUnits {
 		r.fail(n, "this group brings the units to %d, more than the limit of %d", total, rts.MaxUnits)
 	}
-	for _, n := range r.list(s.get("tiles"), "tiles") {
+	for n := range r.list(s.get("tiles"), "tiles").items() {
 		g.tiles = append(g.tiles, p.pin(r, n))
 	}
-	if n := s.get("edge"); n != nil {
+	if n := s.get("edge"); n.given() {
 		e := r.section(n, "an edge", "of", "leg")
 		g.edge = &edge{p.findGroup(r, r.need(e, "of")), r.whole(e.get("leg"), "the leg", 1, longestLeg)}
 	}
-	if n := s.get("name"); n != nil {
+	if n := s.get("name"); n.given() {
 		name := strings.ToLower(r.name(n))
 		if p.named[name] != nil {
-			r.fail(n, "there is already a group named %q", n.Value)
+			r.fail(n, "there is already a group named %q", n.text())
 		}
 		p.named[name] = g
 	}
 	p.groups = append(p.groups, g)
 }
 
-func (p *plan) readKind(r *reader, n *yaml.Node) rts.KindID {
-	names := make([]string, len(p.kinds))
-	for i, kind := range p.kinds {
-		names[i] = kind.Name
-	}
-	return rts.KindID(r.choice(n, "unit type", names...))
-}
-
 // pin reads the tile that a unit starts on.
-func (p *plan) pin(r *reader, n *yaml.Node) grid.Tile {
+func (p *plan) pin(r *reader, n node) grid.Tile {
 	tile := p.terrain.readTile(r, n)
 	if m := p.terrain.fixed; m != nil && !m.Open(tile) {
 		r.fail(n, "a unit is in a wall: tile [%d, %d] is blocked", tile.X, tile.Y)
@@ -100,14 +91,14 @@ func (p *plan) pin(r *reader, n *yaml.Node) grid.Tile {
 }
 
 // findGroup looks among the groups read so far.
-func (p *plan) findGroup(r *reader, n *yaml.Node) *group {
+func (p *plan) findGroup(r *reader, n node) *group {
 	if g := p.named[strings.ToLower(r.name(n))]; g != nil {
 		return g
 	}
 	if r.err == nil && len(p.named) == 0 {
-		r.fail(n, "unknown group %q; no group before this has a name", n.Value)
+		r.fail(n, "unknown group %q; no group before this has a name", n.text())
 	} else if r.err == nil {
-		r.fail(n, "unknown group %q; the groups before this are %.500s", n.Value, strings.Join(slices.Sorted(maps.Keys(p.named)), ", "))
+		r.fail(n, "unknown group %q; the groups before this are %.500s", n.text(), strings.Join(slices.Sorted(maps.Keys(p.named)), ", "))
 	}
 	return &group{squad: 1}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
-	"go.yaml.in/yaml/v3"
 )
 
 // An order is one entry under "orders", which may stand for many clicks.
@@ -14,7 +13,7 @@ import (
 // Its units are cut into parties, and a click sends one party. Either each party
 // has a series of clicks of its own, or a single series picks one at each click.
 type order struct {
-	node   *yaml.Node
+	node   node
 	player rts.Player
 	group  *group       // nil if the order lists IDs
 	ids    []rts.UnitID // nil if it names a group
@@ -51,7 +50,15 @@ const (
 	sendAnySquad
 )
 
-func (p *plan) readOrder(r *reader, n *yaml.Node) {
+func (p *plan) readOrders(r *reader, n node) {
+	n = r.list(n, "orders")
+	p.orders = make([]order, 0, n.len())
+	for n := range n.items() {
+		p.readOrder(r, n)
+	}
+}
+
+func (p *plan) readOrder(r *reader, n node) {
 	s := r.section(n, "an order", "group", "player", "units", "send", "to", "loop", "at", "spread", "every", "timing", "until")
 	if r.err != nil {
 		return
@@ -67,24 +74,24 @@ func (p *plan) readOrder(r *reader, n *yaml.Node) {
 		until:   rts.MaxDuration,
 		poisson: r.choice(s.get("timing"), "timing", "regular", "random") == 1,
 	}
-	if n := s.get("every"); n != nil {
+	if n := s.get("every"); n.given() {
 		o.every = r.duration(n, `"every"`, time.Millisecond)
 	}
-	if n := s.get("until"); n != nil {
+	if n := s.get("until"); n.given() {
 		o.until = r.duration(n, `"until"`, o.at)
 	}
 	p.readParties(r, s, &o)
-	if n := s.get("to"); n != nil {
+	if n := s.get("to"); n.given() {
 		o.destinations = append(o.destinations, p.readDestination(r, n, &o))
 	}
-	for _, n := range r.filledList(s.get("loop"), "destinations") {
+	for n := range r.filledList(s.get("loop"), "destinations").items() {
 		o.destinations = append(o.destinations, p.readDestination(r, n, &o))
 	}
 	p.orders = append(p.orders, o)
 }
 
 func (p *plan) readParties(r *reader, s section, o *order) {
-	if n := s.get("group"); n != nil {
+	if n := s.get("group"); n.given() {
 		o.group = p.findGroup(r, n)
 		o.player = o.group.player
 	} else {
@@ -105,35 +112,43 @@ func (p *plan) readParties(r *reader, s section, o *order) {
 	}
 }
 
-func (p *plan) readIDs(r *reader, n *yaml.Node, player rts.Player) []rts.UnitID {
-	if n != nil && p.units[player] == 0 {
+var idOfUnit = [rts.Players]string{rts.Red: "the ID of a red unit", rts.Blue: "the ID of a blue unit"}
+
+func (p *plan) readIDs(r *reader, n node, player rts.Player) []rts.UnitID {
+	if n.given() && p.units[player] == 0 {
 		r.fail(n, "%s has no units", player)
 	}
-	var ids []rts.UnitID
-	seen, what := map[int]bool{}, "the ID of a "+player.String()+" unit"
-	for _, n := range r.filledList(n, "unit IDs") {
+	if r.err != nil {
+		return nil
+	}
+	if p.lastOrder == nil {
+		p.lastOrder = make([]int, max(p.units[rts.Red], p.units[rts.Blue]))
+	}
+	n = r.filledList(n, "unit IDs")
+	ids, this, what := make([]rts.UnitID, 0, n.len()), len(p.orders)+1, idOfUnit[player]
+	for n := range n.items() {
 		id := r.whole(n, what, 0, p.units[player]-1)
-		if seen[id] {
+		if p.lastOrder[id] == this {
 			r.fail(n, "the order names unit %d twice", id)
 		}
-		seen[id] = true
+		p.lastOrder[id] = this
 		ids = append(ids, rts.UnitID(id))
 	}
 	return ids
 }
 
-func (p *plan) readDestination(r *reader, n *yaml.Node, o *order) destination {
-	switch n.Kind {
-	case yaml.SequenceNode:
+func (p *plan) readDestination(r *reader, n node, o *order) destination {
+	switch n.form() {
+	case list:
 		return destination{kind: toTile, tile: p.terrain.readTile(r, n)}
-	case yaml.MappingNode:
+	case mapping:
 		s := r.section(n, "a destination", "area", "by")
 		if r.needOne(s, "area", "by") == "by" {
 			return destination{kind: toHome, tile: p.terrain.readOffset(r, s.get("by"))}
 		}
 		return destination{kind: toAnywhere, area: p.terrain.readArea(r, s.get("area"))}
 	}
-	if strings.ContainsAny(n.Value, "0123456789") {
+	if r.err == nil && strings.ContainsAny(n.text(), "0123456789") {
 		r.fail(n, "write a tile in brackets, as [x, y]; found %s", describe(n))
 	}
 	kind := destinationKind(r.choice(n, "destination", "anywhere", "home", "across"))

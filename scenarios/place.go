@@ -35,6 +35,9 @@ func newBuilder(p *plan, m *grid.Map, seed uint64) *builder {
 
 func (b *builder) placeGroups() error {
 	for i, g := range b.groups {
+		if g.count == 0 {
+			continue
+		}
 		dice, tiles := newDice(b.seed, forPlacement, i), g.tiles
 		if g.edge != nil {
 			tiles = b.onEdge(g, dice)
@@ -42,7 +45,7 @@ func (b *builder) placeGroups() error {
 			tiles = b.scatter(g, dice)
 		}
 		if len(tiles) < g.count {
-			return errorAt(b.file, g.node.Line, "no room: with seed %d only %d of the group's %d units have a free tile", b.seed, len(tiles), g.count)
+			return errorAt(b.file, g.node.line(), "no room: with seed %d only %d of the group's %d units have a free tile", b.seed, len(tiles), g.count)
 		}
 		for _, tile := range tiles {
 			b.setup.Units[g.player] = append(b.setup.Units[g.player], rts.Placement{Kind: g.kind, Tile: tile})

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
-	"go.yaml.in/yaml/v3"
 )
 
 // A plan is a scenario with every formula worked out: all of a match that does
@@ -15,27 +14,28 @@ type plan struct {
 	settings  Settings
 	terrain   terrain
 	kinds     []rts.Kind
-	kindNodes []*yaml.Node // nil for the default type
+	kindNames []string
+	kindNodes []node // nil for the default type
 	groups    []*group
 	named     map[string]*group
 	units     [rts.Players]int
 	pinned    map[grid.Tile]bool // the tiles that the file gives to units
 	orders    []order
+	// lastOrder has, for each unit ID, the number from 1 of the last order to list it.
+	lastOrder []int
 }
 
+// readPlan reads all but the orders.
 func (s *Scenario) readPlan(r *reader) *plan {
 	p := &plan{file: s.file, terrain: s.readTerrain(r), named: map[string]*group{}, pinned: map[grid.Tile]bool{}}
 	p.readKinds(r, s.top.get("types"))
-	for _, n := range r.filledList(r.need(s.top, "groups"), "groups") {
+	for n := range r.filledList(r.need(s.top, "groups"), "groups").items() {
 		p.readGroup(r, n)
-	}
-	for _, n := range r.list(s.top.get("orders"), "orders") {
-		p.readOrder(r, n)
 	}
 	return p
 }
 
-func (p *plan) readKinds(r *reader, n *yaml.Node) {
+func (p *plan) readKinds(r *reader, n node) {
 	standard := rts.Kind{Name: "unit", Speed: rts.DefaultSpeed, Sight: rts.DefaultSight}
 	for _, entry := range r.pairs(n, "the types") {
 		if len(p.kinds) == rts.MaxKinds {
@@ -43,17 +43,20 @@ func (p *plan) readKinds(r *reader, n *yaml.Node) {
 			return
 		}
 		s, kind := r.section(entry.value, "a unit type", "speed", "sight"), standard
-		kind.Name = entry.key.Value
-		if n := s.get("speed"); n != nil {
+		kind.Name = entry.key.text()
+		if n := s.get("speed"); n.given() {
 			kind.Speed = r.length(n, "the speed, in tiles a second,", rts.MaxSpeed)
 		}
-		if n := s.get("sight"); n != nil {
+		if n := s.get("sight"); n.given() {
 			kind.Sight = r.length(n, "the sight, in tiles,", rts.MaxSight)
 		}
 		p.kinds, p.kindNodes = append(p.kinds, kind), append(p.kindNodes, entry.key)
 	}
 	if len(p.kinds) == 0 {
 		p.kinds = []rts.Kind{standard}
+	}
+	for _, kind := range p.kinds {
+		p.kindNames = append(p.kindNames, kind.Name)
 	}
 }
 
@@ -67,8 +70,7 @@ func (p *plan) room() int {
 	if slices.ContainsFunc(p.groups, func(g *group) bool { return g.tiles != nil || g.edge != nil || g.area != t.whole() }) {
 		return t.fixed.OpenTiles()
 	}
-	_, size := t.fixed.Mainland()
-	return size
+	return t.mainland
 }
 
 // checkLimits makes the checks that other settings might pass, which therefore

@@ -5,13 +5,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"go.yaml.in/yaml/v3"
 )
 
-// A reader takes values from a file's YAML nodes. It keeps its first error and
+// A reader takes values from a file's tree. It keeps its first error and
 // from then on returns harmless values, so that callers check once, at the end.
-// A nil node is a key that was left out.
 type reader struct {
 	file   string
 	params map[string]int
@@ -27,79 +24,81 @@ func errorAt(file string, line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %s", file, line, fmt.Sprintf(format, args...))
 }
 
-func (r *reader) fail(at *yaml.Node, format string, args ...any) {
+func (r *reader) fail(at node, format string, args ...any) {
 	if r.err == nil {
-		r.err = errorAt(r.file, at.Line, format, args...)
+		r.err = errorAt(r.file, at.line(), format, args...)
 	}
 }
 
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
-
-type pair struct{ key, value *yaml.Node }
+type pair struct {
+	name       string // the key in lower case
+	key, value node
+}
 
 // pairs returns a mapping's entries, then those that it merges with << and does
 // not override.
-func (r *reader) pairs(n *yaml.Node, what string) []pair {
-	if n == nil || r.err != nil {
+func (r *reader) pairs(n node, what string) []pair {
+	if !n.given() || r.err != nil {
 		return nil
 	}
-	if n.Kind != yaml.MappingNode {
+	if n.form() != mapping {
 		r.fail(n, "expected %s as keys with values, found %s", what, describe(n))
 		return nil
 	}
-	var own, merged []pair
+	own, merged := make([]pair, 0, n.len()/2), []pair(nil)
 	seen := map[string]bool{}
-	isNew := func(key *yaml.Node) bool {
-		name := strings.ToLower(r.name(key))
-		known := seen[name]
-		seen[name] = true
-		return !known
+	isKnown := func(p pair) bool {
+		known := seen[p.name]
+		seen[p.name] = true
+		return known
 	}
-	for i := 0; i < len(n.Content) && r.err == nil; i += 2 {
-		switch key, value := n.Content[i], n.Content[i+1]; {
-		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
-			for _, item := range value.Content {
+	for key, value := range n.entries() {
+		switch p := (pair{strings.ToLower(r.name(key)), key, value}); {
+		case r.err != nil:
+			return nil
+		case key.form() == mergeKey && value.form() == list:
+			for item := range value.items() {
 				merged = append(merged, r.pairs(item, what)...)
 			}
-		case key.Tag == "!!merge":
+		case key.form() == mergeKey:
 			merged = append(merged, r.pairs(value, what)...)
-		case isNew(key):
-			own = append(own, pair{key, value})
+		case isKnown(p):
+			r.fail(key, "%q is given twice", key.text())
 		default:
-			r.fail(key, "%q is given twice", key.Value)
+			own = append(own, p)
 		}
 	}
-	return append(own, slices.DeleteFunc(merged, func(p pair) bool { return !isNew(p.key) })...)
+	return append(own, slices.DeleteFunc(merged, isKnown)...)
 }
 
 // A section is a mapping whose keys are fixed by the format.
 type section struct {
-	node  *yaml.Node
+	node  node
 	what  string
 	pairs []pair
 }
 
-func (r *reader) section(n *yaml.Node, what string, keys ...string) section {
+func (r *reader) section(n node, what string, keys ...string) section {
 	s := section{n, what, r.pairs(n, what)}
 	for _, p := range s.pairs {
-		if !slices.Contains(keys, strings.ToLower(p.key.Value)) {
-			r.fail(p.key, "unknown key %q in %s; the keys are %s", p.key.Value, what, strings.Join(keys, ", "))
+		if !slices.Contains(keys, p.name) {
+			r.fail(p.key, "unknown key %q in %s; the keys are %s", p.key.text(), what, strings.Join(keys, ", "))
 		}
 	}
 	return s
 }
 
-// get returns a key's value, or nil if it has none.
-func (s section) get(key string) *yaml.Node {
+// get returns a key's value, or the zero node if it has none.
+func (s section) get(key string) node {
 	for _, p := range s.pairs {
-		if strings.EqualFold(p.key.Value, key) && !isNull(p.value) {
+		if p.name == key && p.value.form() != nullScalar {
 			return p.value
 		}
 	}
-	return nil
+	return node{}
 }
 
-func (r *reader) need(s section, key string) *yaml.Node {
+func (r *reader) need(s section, key string) node {
 	r.needOne(s, key)
 	return s.get(key)
 }
@@ -107,7 +106,7 @@ func (r *reader) need(s section, key string) *yaml.Node {
 // needOne returns which of the keys is given, and fails unless exactly one is.
 func (r *reader) needOne(s section, keys ...string) string {
 	given := r.atMostOne(s, keys...)
-	if given == "" && s.node != nil {
+	if given == "" && s.node.given() {
 		r.fail(s.node, `%s needs "%s"`, s.what, strings.Join(keys, `" or "`))
 	}
 	return given
@@ -115,7 +114,7 @@ func (r *reader) needOne(s section, keys ...string) string {
 
 func (r *reader) atMostOne(s section, keys ...string) (given string) {
 	for _, key := range keys {
-		if value := s.get(key); value != nil {
+		if value := s.get(key); value.given() {
 			if given != "" {
 				r.fail(value, "%s cannot have both %q and %q", s.what, given, key)
 			}
@@ -128,56 +127,57 @@ func (r *reader) atMostOne(s section, keys ...string) (given string) {
 // onlyWith refuses keys that mean nothing without another.
 func (r *reader) onlyWith(s section, other string, keys ...string) {
 	for _, key := range keys {
-		if value := s.get(key); value != nil && s.get(other) == nil {
+		if value := s.get(key); value.given() && !s.get(other).given() {
 			r.fail(value, "%q needs %q beside it", key, other)
 		}
 	}
 }
 
-func (r *reader) list(n *yaml.Node, what string) []*yaml.Node {
-	if n == nil || r.err != nil {
-		return nil
-	}
-	if n.Kind != yaml.SequenceNode {
+// list returns n if it is a list.
+func (r *reader) list(n node, what string) node {
+	if n.given() && n.form() != list {
 		r.fail(n, "expected a list of %s, found %s", what, describe(n))
-		return nil
 	}
-	return n.Content
+	if r.err != nil {
+		return node{}
+	}
+	return n
 }
 
 // filledList is a list with something in it.
-func (r *reader) filledList(n *yaml.Node, what string) []*yaml.Node {
-	items := r.list(n, what)
-	if n != nil && len(items) == 0 {
+func (r *reader) filledList(n node, what string) node {
+	if n = r.list(n, what); n.given() && n.len() == 0 {
 		r.fail(n, "the list of %s is empty", what)
 	}
-	return items
+	return n
 }
 
 // two returns the items of a list that must have two, as in the example.
-func (r *reader) two(n *yaml.Node, example string) (first, second *yaml.Node) {
-	if n == nil {
-		return nil, nil
+func (r *reader) two(n node, example string) (first, second node) {
+	if !n.given() {
+		return node{}, node{}
 	}
-	if n.Kind != yaml.SequenceNode || len(n.Content) != 2 {
+	if n.form() != list || n.len() != 2 {
 		r.fail(n, "expected %s, found %s", example, describe(n))
-		return nil, nil
+		return node{}, node{}
 	}
-	return n.Content[0], n.Content[1]
+	first, next := n.inside().take()
+	second, _ = next.take()
+	return first, second
 }
 
-func (r *reader) text(n *yaml.Node) string {
-	if n == nil {
+func (r *reader) text(n node) string {
+	if !n.given() {
 		return ""
 	}
-	if n.Kind != yaml.ScalarNode {
+	if !n.isScalar() {
 		r.fail(n, "expected a single value, found %s", describe(n))
 	}
-	return n.Value
+	return n.text()
 }
 
 // name is text that is short, on one line and safe to print.
-func (r *reader) name(n *yaml.Node) string {
+func (r *reader) name(n node) string {
 	const longest = 100
 	name := r.text(n)
 	if len(name) > longest || strings.ContainsFunc(name, unicode.IsControl) {
@@ -188,8 +188,8 @@ func (r *reader) name(n *yaml.Node) string {
 }
 
 // choice returns the index of a word among the valid ones; 0 if it is left out.
-func (r *reader) choice(n *yaml.Node, what string, valid ...string) int {
-	if n == nil {
+func (r *reader) choice(n node, what string, valid ...string) int {
+	if !n.given() {
 		return 0
 	}
 	word := r.name(n)
@@ -200,14 +200,14 @@ func (r *reader) choice(n *yaml.Node, what string, valid ...string) int {
 	return max(i, 0)
 }
 
-func describe(n *yaml.Node) string {
+func describe(n node) string {
 	switch {
-	case n.Kind == yaml.MappingNode:
+	case n.form() == mapping:
 		return "keys with values"
-	case n.Kind == yaml.SequenceNode:
-		return fmt.Sprintf("a list of %d", len(n.Content))
-	case isNull(n):
+	case n.form() == list:
+		return fmt.Sprintf("a list of %d", n.len())
+	case n.form() == nullScalar:
 		return "nothing"
 	}
-	return fmt.Sprintf("%.40q", n.Value)
+	return fmt.Sprintf("%.40q", n.text())
 }

@@ -12,7 +12,6 @@ import (
 	"unicode"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
-	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 )
 
 const (
@@ -33,11 +32,10 @@ type Scenario struct {
 	Duration time.Duration
 	TickRate int
 
-	file      string
-	textBytes int
-	top       section
-	fixedMap  *grid.Map // nil if each match makes its own
-	replaced  bool      // fixedMap is not the file's own
+	file string
+	top  section
+	// ready is zero if each match makes its own map.
+	ready terrain
 }
 
 // Param is a whole number that a scenario leaves open.
@@ -58,32 +56,34 @@ type Settings struct {
 // Parse reads a scenario, and checks it with its parameters at their defaults.
 func Parse(source Source) (*Scenario, error) {
 	r, top := open(source)
+	return r.scenario(top, source)
+}
+
+func (r *reader) scenario(top section, source Source) (*Scenario, error) {
 	stem := strings.TrimSuffix(filepath.Base(source.Name), filepath.Ext(source.Name))
 	isGap := func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }
 	s := &Scenario{
-		textBytes: len(source.Text),
-		Name:      cmp.Or(r.name(top.get("name")), stem, "scenario"),
-		Summary:   strings.Join(strings.FieldsFunc(r.text(top.get("summary")), isGap), " "),
-		Params:    r.paramList(top),
-		Duration:  defaultDuration,
-		TickRate:  rts.DefaultTickRate,
-		file:      source.Name,
-		top:       top,
-		fixedMap:  r.fixedMap(top, source),
-		replaced:  source.MapReplaced,
+		Name:     cmp.Or(r.name(top.get("name")), stem, "scenario"),
+		Summary:  strings.Join(strings.FieldsFunc(r.text(top.get("summary")), isGap), " "),
+		Params:   r.paramList(top),
+		Duration: defaultDuration,
+		TickRate: rts.DefaultTickRate,
+		file:     source.Name,
+		top:      top,
+		ready:    fixedTerrain(r.fixedMap(top, source), source.MapReplaced),
 	}
-	if n := top.get("duration"); n != nil {
+	if n := top.get("duration"); n.given() {
 		s.Duration = r.duration(n, "the duration", 1)
 	}
-	if n := top.get("tick_rate"); n != nil {
+	if n := top.get("tick_rate"); n.given() {
 		s.TickRate = r.whole(n, "the tick rate", 1, rts.MaxTickRate)
 	}
 	r.params = s.defaults()
-	s.readPlan(r)
+	s.readPlan(r).readOrders(r, top.get("orders"))
 	if r.err != nil {
 		return nil, r.err
 	}
-	if s.replaced {
+	if s.ready.replaced {
 		s.Params = slices.DeleteFunc(s.Params, func(p Param) bool { return !r.used[p.Name] })
 	}
 	return s, nil
@@ -92,20 +92,20 @@ func Parse(source Source) (*Scenario, error) {
 func (r *reader) paramList(top section) []Param {
 	var params []Param
 	for _, entry := range r.pairs(top.get("params"), "the parameters") {
-		p := Param{Name: strings.ToLower(entry.key.Value), Max: math.MaxInt32}
+		p := Param{Name: entry.name, Max: math.MaxInt32}
 		if !paramName.MatchString(p.Name) {
-			r.fail(entry.key, "%q cannot name a parameter: use a letter, then letters, digits and _", entry.key.Value)
+			r.fail(entry.key, "%q cannot name a parameter: use a letter, then letters, digits and _", entry.key.text())
 		}
 		if len(params) == maxParams {
 			r.fail(entry.key, "more than the limit of %d parameters", maxParams)
 		}
 		value := entry.value
-		if len(value.Content) > 0 {
+		if value.len() > 0 {
 			s := r.section(value, "a parameter", "default", "min", "max", "summary")
-			if n := s.get("min"); n != nil {
+			if n := s.get("min"); n.given() {
 				p.Min = r.whole(n, "min", -math.MaxInt32, math.MaxInt32)
 			}
-			if n := s.get("max"); n != nil {
+			if n := s.get("max"); n.given() {
 				p.Max = r.whole(n, "max", p.Min, math.MaxInt32)
 			}
 			p.Summary, value = r.name(s.get("summary")), r.need(s, "default")
@@ -127,7 +127,7 @@ func (s *Scenario) defaults() map[string]int {
 // Resolve returns the settings with every default filled in, or says which is
 // unknown, out of range or past a limit. It makes no map and places no unit.
 func (s *Scenario) Resolve(settings Settings) (Settings, error) {
-	p, err := s.plan(settings)
+	p, err := s.plan(settings, true)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -139,7 +139,13 @@ func (s *Scenario) Resolve(settings Settings) (Settings, error) {
 // Resolve's errors, it fails only if the seed's map has no room for a group or no
 // open tile in a destination's area.
 func (s *Scenario) Build(settings Settings, seed uint64) (*rts.Setup, error) {
-	p, err := s.plan(settings)
+	return s.BuildFor(settings, seed, rts.Red, rts.Blue)
+}
+
+// BuildFor is Build with the scripts of only some players. With none, it does
+// not even read the orders, or check them against the settings.
+func (s *Scenario) BuildFor(settings Settings, seed uint64, scripted ...rts.Player) (*rts.Setup, error) {
+	p, err := s.plan(settings, len(scripted) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -151,24 +157,37 @@ func (s *Scenario) Build(settings Settings, seed uint64) (*rts.Setup, error) {
 	if err := b.placeGroups(); err != nil {
 		return nil, err
 	}
-	if err := b.writeScripts(); err != nil {
+	if err := b.writeScripts(scripted); err != nil {
 		return nil, err
 	}
 	return b.setup, nil
 }
 
-func (s *Scenario) plan(settings Settings) (*plan, error) {
-	settings, err := s.complete(settings)
+func (s *Scenario) plan(settings Settings, withOrders bool) (*plan, error) {
+	settings, err := s.Complete(settings)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.file, err)
+		return nil, err
 	}
 	r := newReader(s.file, settings.Params)
 	p := s.readPlan(r)
 	p.settings = settings
+	if withOrders {
+		p.readOrders(r, s.top.get("orders"))
+	}
 	if r.err == nil {
 		p.checkLimits(r)
 	}
 	return p, r.err
+}
+
+// Complete is the quick part of Resolve. It fills in the defaults and checks each
+// setting's range, but does not work out the scenario with them.
+func (s *Scenario) Complete(given Settings) (Settings, error) {
+	full, err := s.complete(given)
+	if err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", s.file, err)
+	}
+	return full, nil
 }
 
 func (s *Scenario) complete(given Settings) (Settings, error) {

@@ -8,9 +8,9 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 )
 
-// writeScripts turns the orders into clicks. Those at the same instant keep the
+// writeScripts turns some players' orders into clicks. Those at the same instant keep the
 // order of the file.
-func (b *builder) writeScripts() error {
+func (b *builder) writeScripts(scripted []rts.Player) error {
 	// Every click for a group's units is a slice of this one list.
 	ids := make([]rts.UnitID, max(b.units[rts.Red], b.units[rts.Blue]))
 	for i := range ids {
@@ -20,12 +20,16 @@ func (b *builder) writeScripts() error {
 	for i := range b.orders {
 		expected[b.orders[i].player] += b.orders[i].expectedClicks(b.settings.Duration)
 	}
-	for player, clicks := range expected {
+	for _, player := range scripted {
+		clicks := expected[player]
 		// The spare room is for random timing's luck, so that a long script is not copied.
 		b.setup.Scripts[player] = slices.Grow(b.setup.Scripts[player], int(clicks+clicks/32))
 	}
 	for i := range b.orders {
 		o, units := &b.orders[i], b.orders[i].ids
+		if !slices.Contains(scripted, o.player) {
+			continue
+		}
 		if o.group != nil {
 			units = ids[o.group.first:][:o.group.count]
 		}
@@ -62,7 +66,7 @@ func (b *builder) writeSeries(o *order, units []rts.UnitID, party int, dice dice
 		sent := slices.Clip(units[party*o.party : min((party+1)*o.party, len(units))])
 		to, found := b.locate(o.destinations[turn%len(o.destinations)], b.setup.Units[o.player][sent[0]].Tile, dice)
 		if !found {
-			return errorAt(b.file, o.node.Line, "with seed %d the destination's area has no open tile", b.seed)
+			return errorAt(b.file, o.node.line(), "with seed %d the destination's area has no open tile", b.seed)
 		}
 		b.setup.Scripts[o.player] = append(b.setup.Scripts[o.player], rts.Click{At: at, Order: rts.Order{Units: sent, To: to}})
 	}

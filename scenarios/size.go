@@ -6,15 +6,15 @@ import "github.com/rtsmeasure/rtsmeasure/rts"
 type Size struct {
 	Units int `json:"units"` // both players together
 	Tiles int `json:"tiles"`
-	// Text is the bytes of YAML, which take many times their size to parse.
-	Text int `json:"text_bytes"`
+	// Armies are each player's units.
+	Armies [rts.Players]int `json:"-"`
 }
 
-// Size is as quick as Resolve, and says how large Build's match would be.
+// Size checks what Resolve does, as quickly, and says how large Build's match would be.
 func (s *Scenario) Size(settings Settings) (Size, error) {
-	p, err := s.plan(settings)
+	p, err := s.plan(settings, true)
 	if err != nil {
 		return Size{}, err
 	}
-	return Size{Units: p.units[rts.Red] + p.units[rts.Blue], Tiles: p.terrain.width * p.terrain.height, Text: s.textBytes}, nil
+	return Size{Units: p.units[rts.Red] + p.units[rts.Blue], Tiles: p.terrain.width * p.terrain.height, Armies: p.units}, nil
 }

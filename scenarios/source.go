@@ -58,6 +58,47 @@ func Builtin() []Source {
 // Load returns the built-in scenario of that name, or else reads the file and
 // any map file that it names. A map's path counts from the scenario's folder.
 func Load(nameOrFile string) (Source, error) {
+	source, r, _ := load(nameOrFile)
+	if r.err != nil {
+		return Source{}, r.err
+	}
+	return source, nil
+}
+
+// Open is [Load], then [Source.WithMap] unless mapFile is empty, then [Parse].
+// Each of those parses the text; this does so once.
+func Open(nameOrFile, mapFile string) (Source, *Scenario, error) {
+	source, r, top := load(nameOrFile)
+	if r.err == nil && mapFile != "" {
+		r.err = source.replaceMap(mapFile)
+	}
+	scenario, err := r.scenario(top, source)
+	if err != nil {
+		return Source{}, nil, err
+	}
+	return source, scenario, nil
+}
+
+// load is open for a name or a file. Any error is the reader's.
+func load(nameOrFile string) (Source, *reader, section) {
+	source, err := readSource(nameOrFile)
+	if err != nil {
+		return Source{}, &reader{err: err}, section{}
+	}
+	r, top := open(source)
+	if file := r.mapSection(top).get("file"); file.given() {
+		source.MapName = filepath.FromSlash(r.text(file))
+		if !filepath.IsAbs(source.MapName) {
+			source.MapName = filepath.Join(filepath.Dir(nameOrFile), source.MapName)
+		}
+		if source.MapText, err = readText(source.MapName, MaxMapFileSize); err != nil {
+			r.fail(file, "%v", err)
+		}
+	}
+	return source, r, top
+}
+
+func readSource(nameOrFile string) (Source, error) {
 	for _, source := range Builtin() {
 		if strings.EqualFold(source.Name, nameOrFile) {
 			return source, nil
@@ -68,39 +109,26 @@ func Load(nameOrFile string) (Source, error) {
 		return Source{}, fmt.Errorf("%w %q: there is no such file, and the built-in scenarios are %s",
 			ErrUnknown, nameOrFile, strings.Join(builtinNames, ", "))
 	}
-	if err != nil {
-		return Source{}, err
-	}
-	source := Source{Name: nameOrFile, Text: text}
-	r, top := open(source)
-	if file := r.mapSection(top).get("file"); file != nil {
-		source.MapName = filepath.FromSlash(r.text(file))
-		if !filepath.IsAbs(source.MapName) {
-			source.MapName = filepath.Join(filepath.Dir(nameOrFile), source.MapName)
-		}
-		if source.MapText, err = readText(source.MapName, MaxMapFileSize); err != nil {
-			r.fail(file, "%v", err)
-		}
-	}
-	if r.err != nil {
-		return Source{}, r.err
-	}
-	return source, nil
+	return Source{Name: nameOrFile, Text: text}, err
 }
 
 // WithMap returns the scenario on the Moving AI map in a file. It refuses a
 // scenario that names tiles of its own map. Parameters that only shaped that map
 // are gone from the result.
 func (s Source) WithMap(path string) (Source, error) {
-	text, err := readText(path, MaxMapFileSize)
-	if err != nil {
+	if err := s.replaceMap(path); err != nil {
 		return Source{}, err
 	}
-	s.MapName, s.MapText, s.MapReplaced = path, text, true
 	if _, err := Parse(s); err != nil {
 		return Source{}, err
 	}
 	return s, nil
+}
+
+func (s *Source) replaceMap(path string) (err error) {
+	s.MapName, s.MapReplaced = path, true
+	s.MapText, err = readText(path, MaxMapFileSize)
+	return err
 }
 
 // Digest returns a short hash of the texts. File names, line ends and byte-order

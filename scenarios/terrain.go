@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
-	"go.yaml.in/yaml/v3"
 )
 
 // terrain is a map, or the recipe for one.
@@ -14,6 +13,7 @@ type terrain struct {
 	width, height int
 	fixed         *grid.Map
 	replaced      bool // fixed is not the scenario's own, so its coordinates mean nothing
+	mainland      int  // tiles in the largest region of fixed
 	blocked       int  // how many tiles to block at random, without a fixed map
 }
 
@@ -28,27 +28,27 @@ func (r *reader) mapSection(top section) section {
 func (r *reader) fixedMap(top section, source Source) (m *grid.Map) {
 	switch s := r.mapSection(top); {
 	case r.err != nil:
-	case s.get("file") != nil && source.MapName == "":
+	case s.get("file").given() && source.MapName == "":
 		r.fail(s.get("file"), "the map file was not loaded with the scenario")
-	case s.get("file") != nil || source.MapReplaced:
+	case s.get("file").given() || source.MapReplaced:
 		m, r.err = grid.ParseMovingAI(source.MapName, []byte(source.MapText))
-	case s.get("rows") != nil:
+	case s.get("rows").given():
 		m = r.drawnMap(s.get("rows"))
 	}
 	return m
 }
 
-func (r *reader) drawnMap(n *yaml.Node) *grid.Map {
+func (r *reader) drawnMap(n node) *grid.Map {
 	var rows []string
 	var lines []int
-	line := n.Line
-	for row := range strings.Lines(n.Value) {
+	line := n.line()
+	for row := range strings.Lines(n.text()) {
 		line++
 		if row = strings.TrimSpace(row); row != "" {
 			rows, lines = append(rows, row), append(lines, line)
 		}
 	}
-	if n.Style&yaml.LiteralStyle == 0 || len(rows) == 0 {
+	if n.form() != literalScalar || len(rows) == 0 {
 		r.fail(n, `draw the map under "rows: |", one indented line for each row`)
 		return nil
 	}
@@ -61,9 +61,17 @@ func (r *reader) drawnMap(n *yaml.Node) *grid.Map {
 	return m
 }
 
+func fixedTerrain(m *grid.Map, replaced bool) terrain {
+	if m == nil {
+		return terrain{}
+	}
+	_, mainland := m.Mainland()
+	return terrain{width: m.Width(), height: m.Height(), fixed: m, replaced: replaced, mainland: mainland}
+}
+
 func (s *Scenario) readTerrain(r *reader) terrain {
-	if m := s.fixedMap; m != nil {
-		return terrain{width: m.Width(), height: m.Height(), fixed: m, replaced: s.replaced}
+	if s.ready.fixed != nil {
+		return s.ready
 	}
 	const million = 1_000_000
 	section := r.mapSection(s.top)
@@ -115,23 +123,23 @@ func (t *terrain) clamp(x, y int) grid.Tile {
 }
 
 // coordinates reads an [x, y] that is tied to the scenario's own map.
-func (t *terrain) coordinates(r *reader, n *yaml.Node, lowX, lowY int) grid.Tile {
+func (t *terrain) coordinates(r *reader, n node, lowX, lowY int) grid.Tile {
 	x, y := r.two(n, "[x, y]")
-	if n != nil && t.replaced {
+	if n.given() && t.replaced {
 		r.fail(n, "the scenario names tiles of its own map, so it cannot move to another; battle and random can")
 	}
 	return grid.Tile{X: int16(r.whole(x, "x", lowX, t.width-1)), Y: int16(r.whole(y, "y", lowY, t.height-1))}
 }
 
-func (t *terrain) readTile(r *reader, n *yaml.Node) grid.Tile { return t.coordinates(r, n, 0, 0) }
+func (t *terrain) readTile(r *reader, n node) grid.Tile { return t.coordinates(r, n, 0, 0) }
 
-func (t *terrain) readOffset(r *reader, n *yaml.Node) grid.Tile {
+func (t *terrain) readOffset(r *reader, n node) grid.Tile {
 	return t.coordinates(r, n, 1-t.width, 1-t.height)
 }
 
 // readArea reads two opposite corners. Left out, it is the whole map.
-func (t *terrain) readArea(r *reader, n *yaml.Node) area {
-	if n == nil {
+func (t *terrain) readArea(r *reader, n node) area {
+	if !n.given() {
 		return t.whole()
 	}
 	first, second := r.two(n, "two corners, [[x, y], [x, y]]")

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -117,8 +116,7 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*expe
 	if netns.Isolated() {
 		handed := os.NewFile(3, "plan")
 		defer handed.Close()
-		plan := new(experiment.Plan)
-		return plan, json.NewDecoder(handed).Decode(plan)
+		return experiment.ReceivePlan(handed)
 	}
 	if m.set.Changed("jobs") && m.jobs < 1 {
 		return nil, usageErrorf("--jobs is %d; it must be positive", m.jobs)
@@ -127,6 +125,9 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*expe
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range plan.Warnings() {
+		fmt.Fprintln(os.Stderr, "rtsmeasure: warning:", warning)
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -134,7 +135,7 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*expe
 	go func() {
 		defer w.Close()
 		// The reader reports a plan that does not arrive whole.
-		_ = json.NewEncoder(w).Encode(plan)
+		_ = plan.Send(w)
 		// This process now only waits, and a large scenario has left much garbage.
 		debug.FreeOSMemory()
 	}()

@@ -21,9 +21,7 @@ const (
 	unitsPerSmallMatch = 600
 	// tilesPerSmallMatch take as much memory and searching as that.
 	tilesPerSmallMatch = 1 << 16
-	// textPerSmallMatch is as much YAML as its three processes can parse in that.
-	textPerSmallMatch = 128 << 10
-	smallMatchBytes   = 32 << 20
+	smallMatchBytes    = 32 << 20
 )
 
 // capacity is how much may run at once.
@@ -53,7 +51,7 @@ func (c capacity) weight(t trial) int64 {
 	}
 	// A higher tick rate is more work, and also less time to be late by.
 	pace := math.Pow(max(float64(t.TickRate)/rts.DefaultTickRate, 1), 1.5)
-	load := max(1, 0.9+float64(t.Size.Units)/unitsPerSmallMatch+float64(t.Size.Tiles)/tilesPerSmallMatch+float64(t.Size.Text)/textPerSmallMatch)
+	load := max(1, 0.9+float64(t.Size.Units)/unitsPerSmallMatch+float64(t.Size.Tiles)/tilesPerSmallMatch)
 	return min(int64(smallMatch*pace*load), c.total)
 }
 

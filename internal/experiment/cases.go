@@ -3,6 +3,8 @@ package experiment
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/scenarios"
 )
 
@@ -20,38 +23,45 @@ type loaded struct {
 	base   results.Case
 }
 
+func newLoaded(index int, source scenarios.Source, scenario *scenarios.Scenario) loaded {
+	base := results.Case{Scenario: scenario.Name, Digest: source.Digest()}
+	if source.MapReplaced {
+		base.Map = filepath.Base(source.MapName)
+	}
+	return loaded{scenario, index, base}
+}
+
 func (p *Plan) load(r Request, cells []scenarios.Cell) (map[string]loaded, error) {
 	all, digests := map[string]loaded{}, map[string]string{}
 	for _, cell := range cells {
 		if _, done := all[cell.Scenario]; done {
 			continue
 		}
-		source, err := scenarios.Load(cell.Scenario)
+		source, scenario, err := scenarios.Open(cell.Scenario, r.Map)
 		if errors.Is(err, scenarios.ErrUnknown) {
 			err = RequestError{err}
 		}
-		if err == nil && r.Map != "" {
-			source, err = source.WithMap(r.Map)
-		}
 		if err != nil {
 			return nil, err
 		}
-		scenario, err := scenarios.Parse(source)
-		if err != nil {
-			return nil, err
+		l := newLoaded(len(p.Sources), source, scenario)
+		if digest, seen := digests[l.Name]; seen && digest != l.base.Digest {
+			return nil, requestErrorf("two different scenarios are named %q; change the name in one of the files", l.Name)
 		}
-		base := results.Case{Scenario: scenario.Name, Digest: source.Digest()}
-		if source.MapReplaced {
-			base.Map = filepath.Base(source.MapName)
-		}
-		if digest, seen := digests[base.Scenario]; seen && digest != base.Digest {
-			return nil, requestErrorf("two different scenarios are named %q; change the name in one of the files", base.Scenario)
-		}
-		digests[base.Scenario] = base.Digest
-		all[cell.Scenario] = loaded{scenario, len(p.Sources), base}
+		digests[l.Name], all[cell.Scenario] = l.base.Digest, l
 		p.Sources = append(p.Sources, source)
+		if err := p.compile(scenario); err != nil {
+			return nil, err
+		}
 	}
 	return all, nil
+}
+
+// compile adds what nodes are given for the next of the sources.
+func (p *Plan) compile(scenario *scenarios.Scenario) error {
+	compiled, err := scenario.MarshalBinary()
+	p.compiled = append(p.compiled, compiled)
+	return err
 }
 
 // sweep is one --set.
@@ -115,10 +125,11 @@ func (p *Plan) addCases(r Request, cells []scenarios.Cell) error {
 	}
 
 	seen := map[string]bool{}
+	p.Cases = make([]Case, 0, int(cases))
 	for _, cell := range cells {
 		scenario := all[cell.Scenario]
 		cell.Settings.Duration = cmp.Or(r.Duration, cell.Settings.Duration)
-		for _, settings := range expand(cell.Settings, scenario.Scenario, sweeps, r.TickRates) {
+		for settings := range expand(cell.Settings, scenario.Scenario, sweeps, r.TickRates) {
 			c, err := scenario.newCase(settings)
 			if err != nil {
 				return RequestError{err}
@@ -132,36 +143,35 @@ func (p *Plan) addCases(r Request, cells []scenarios.Cell) error {
 	return p.tryLargest(all)
 }
 
-// expand multiplies settings by each sweep that applies, and by the tick rates.
-func expand(base scenarios.Settings, scenario *scenarios.Scenario, sweeps []sweep, tickRates []int) []scenarios.Settings {
-	all := []scenarios.Settings{base}
-	multiply := func(values []int, set func(*scenarios.Settings, int)) {
-		var product []scenarios.Settings
-		for _, settings := range all {
-			for _, value := range values {
-				params := map[string]int{}
-				maps.Copy(params, settings.Params)
-				settings.Params = params
-				set(&settings, value)
-				product = append(product, settings)
+// expand multiplies settings by each sweep that applies, and by the tick rates,
+// which change fastest. It yields the same map of parameters each time.
+func expand(base scenarios.Settings, scenario *scenarios.Scenario, sweeps []sweep, tickRates []int) iter.Seq[scenarios.Settings] {
+	sweeps = slices.DeleteFunc(slices.Clone(sweeps), func(s sweep) bool { return !s.appliesTo(scenario) })
+	if len(tickRates) == 0 {
+		tickRates = []int{base.TickRate}
+	}
+	count := len(tickRates)
+	for _, s := range sweeps {
+		count *= len(s.values)
+	}
+	return func(yield func(scenarios.Settings) bool) {
+		settings := scenarios.Settings{Params: map[string]int{}, Duration: base.Duration}
+		maps.Copy(settings.Params, base.Params)
+		for i := range count {
+			settings.TickRate, i = tickRates[i%len(tickRates)], i/len(tickRates)
+			for _, s := range slices.Backward(sweeps) {
+				settings.Params[s.name], i = s.values[i%len(s.values)], i/len(s.values)
+			}
+			if !yield(settings) {
+				return
 			}
 		}
-		all = product
 	}
-	for _, s := range sweeps {
-		if s.appliesTo(scenario) {
-			multiply(s.values, func(settings *scenarios.Settings, value int) { settings.Params[s.name] = value })
-		}
-	}
-	if len(tickRates) > 0 {
-		multiply(tickRates, func(settings *scenarios.Settings, rate int) { settings.TickRate = rate })
-	}
-	return all
 }
 
 func (l loaded) newCase(settings scenarios.Settings) (c Case, err error) {
 	c = Case{Case: l.base, Source: l.source}
-	if c.Settings, err = l.Resolve(settings); err != nil {
+	if c.Settings, err = l.Complete(settings); err != nil {
 		return c, err
 	}
 	c.Params, c.TickRate, c.Duration = c.Settings.Params, c.Settings.TickRate, c.Settings.Duration.Seconds()
@@ -187,4 +197,24 @@ func (p *Plan) tryLargest(all map[string]loaded) error {
 		}
 	}
 	return nil
+}
+
+// Warnings say what a new or loaded plan will measure that its maker may not mean.
+func (p *Plan) Warnings() (warnings []string) {
+	if p.Programs != nil {
+		return nil
+	}
+	// One is enough for a scenario, however many of its cases are alike.
+	warned := map[string]bool{}
+	for _, c := range p.Cases {
+		if i := slices.Index(c.Size.Armies[:], 0); i >= 0 && !warned[c.Scenario] {
+			warned[c.Scenario] = true
+			lacking := rts.Player(i).String() + " has no units"
+			if c.Size.Units == 0 {
+				lacking = "neither player has units"
+			}
+			warnings = append(warnings, fmt.Sprintf("%s in %s, so no enemy is ever seen and the figures leave out what that costs", lacking, c.Name()))
+		}
+	}
+	return warnings
 }

@@ -76,7 +76,7 @@ func (c *crew) hire(name string, spec node.Spec, log *os.File, start func(*exec.
 	// A large spec fills the pipe, and a child that hangs must not hold us too.
 	c.watchers.Go(func() {
 		// If this fails the child has ended, and its exit says why.
-		_ = json.NewEncoder(in).Encode(spec)
+		_ = spec.Send(in)
 		c.watch(hired, out)
 	})
 	return hired, nil

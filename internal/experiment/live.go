@@ -70,7 +70,11 @@ func NewLivePlan(r Request) (*Plan, error) {
 // so gets orders soonest.
 func NewLive(plan *Plan, dir *results.Dir, first string, limit time.Duration) (*Live, error) {
 	c := &plan.Cases[0]
-	setup, err := buildLongest(plan.Sources[c.Source], c.Settings, limit, plan.Seed)
+	var scenario scenarios.Scenario
+	if err := scenario.UnmarshalBinary(plan.compiled[c.Source]); err != nil {
+		return nil, err
+	}
+	setup, err := buildLongest(&scenario, c.Settings, limit, plan.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -96,11 +100,7 @@ func NewLive(plan *Plan, dir *results.Dir, first string, limit time.Duration) (*
 
 // buildLongest builds a match of some length or, if that is zero, about the
 // longest whose script is within the limits.
-func buildLongest(source scenarios.Source, settings scenarios.Settings, length time.Duration, seed uint64) (*rts.Setup, error) {
-	scenario, err := scenarios.Parse(source)
-	if err != nil {
-		return nil, err
-	}
+func buildLongest(scenario *scenarios.Scenario, settings scenarios.Settings, length time.Duration, seed uint64) (*rts.Setup, error) {
 	known := settings.Duration
 	for settings.Duration = cmp.Or(length, rts.MaxDuration); length == 0 && settings.Duration > known; {
 		if _, err := scenario.Resolve(settings); err == nil {
@@ -136,7 +136,7 @@ func (l *Live) Run(ctx context.Context) error {
 		}
 		return err
 	}
-	l.plan.Sources, l.plan.Cases = []scenarios.Source{recording}, []Case{l.final}
+	l.plan.Sources, l.plan.compiled, l.plan.Cases = []scenarios.Source{recording}, nil, []Case{l.final}
 	return cmp.Or(err, l.plan.Save(l.dir))
 }
 
@@ -192,7 +192,7 @@ func recordedCase(source scenarios.Source) (Case, error) {
 	if err != nil {
 		return Case{}, err
 	}
-	return loaded{Scenario: scenario, base: results.Case{Scenario: scenario.Name, Digest: source.Digest()}}.newCase(scenarios.Settings{})
+	return newLoaded(0, source, scenario).newCase(scenarios.Settings{})
 }
 
 func endsThePlan(err error) bool {

@@ -12,11 +12,11 @@ import (
 
 func longestOf(t *testing.T, name string, params map[string]int) *rts.Setup {
 	t.Helper()
-	source, err := scenarios.Load(name)
+	_, scenario, err := scenarios.Open(name, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	setup, err := buildLongest(source, scenarios.Settings{Params: params, Duration: 10 * time.Second}, 0, 1)
+	setup, err := buildLongest(scenario, scenarios.Settings{Params: params, Duration: 10 * time.Second}, 0, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

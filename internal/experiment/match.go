@@ -103,7 +103,7 @@ func (r *run) play(ctx context.Context, stderr *os.File) (played, error) {
 
 func (r *run) spec(server netip.Addr) node.Spec {
 	return node.Spec{
-		Protocol: r.protocol, Source: r.plan.Sources[r.Source], Settings: r.Settings, Seed: r.seed,
+		Protocol: r.protocol, Scenario: r.plan.compiled[r.Source], Settings: r.Settings, Seed: r.seed,
 		Server: server, Nagle: r.plan.TCP.Nagle != nil && *r.plan.TCP.Nagle, Live: r.table != nil,
 		Drain: drainLimit(r.profile), Linger: time.Second + 4*r.profile.MaxDelay(),
 	}
@@ -121,9 +121,9 @@ func drainLimit(profile *link.Profile) time.Duration {
 	return 5*time.Second + 8*profile.MaxDelay()
 }
 
-// workLimit bounds building the match, which grows with its map and its file.
+// workLimit bounds building the match, which grows with its map.
 func (r *run) workLimit() time.Duration {
-	return patience + time.Duration(r.Size.Tiles+r.Size.Text)*5*time.Microsecond
+	return patience + time.Duration(r.Size.Tiles)*5*time.Microsecond
 }
 
 // setUpLimit allows for handshakes, and for the initial view on the slowest link.

@@ -4,15 +4,12 @@ package experiment
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"reflect"
 	"slices"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
-	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
 	"github.com/rtsmeasure/rtsmeasure/scenarios"
 )
 
@@ -35,6 +32,10 @@ type Plan struct {
 	// Links holds the back end for each profile. Auto stands until the plan is
 	// first carried out.
 	Links []link.Backend `json:"links"`
+
+	// compiled has each source as nodes are given it. Only the process that makes
+	// or loads a plan parses any text.
+	compiled [][]byte
 }
 
 // Case is a scenario with all its settings.
@@ -45,61 +46,16 @@ type Case struct {
 	Size     scenarios.Size     `json:"size"`
 }
 
-// Save writes the plan to its results directory.
-func (p *Plan) Save(dir *results.Dir) error { return dir.SaveJSON(results.PlanFile, p) }
-
-// LoadPlan reads the plan of a results directory.
-func LoadPlan(dir *results.Dir) (*Plan, error) {
-	var p Plan
-	err := dir.LoadVersioned(results.PlanFile, &p)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has no %s, so there is nothing to resume", dir.Path(), results.PlanFile)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := p.validate(); err != nil {
-		return nil, fmt.Errorf("%s in %s is damaged: %w", results.PlanFile, dir.Path(), err)
-	}
-	return &p, nil
-}
-
-func (p *Plan) validate() error {
-	if err := checkRuns(len(p.Cases), len(p.Protocols), len(p.Profiles), p.Repeats); err != nil {
-		return err
-	}
-	if len(p.Links) != len(p.Profiles) {
-		return errors.New("it does not have a link for each profile")
-	}
-	for _, profile := range p.Profiles {
-		if err := profile.Validate(); err != nil {
-			return err
-		}
-	}
-	if p.Programs != nil {
-		return nil
-	}
-	for _, c := range p.Cases {
-		if c.Source < 0 || c.Source >= len(p.Sources) {
-			return fmt.Errorf("it lacks the scenario %q", c.Scenario)
-		}
-	}
-	for _, name := range p.Protocols {
-		if _, err := catalogue.Find(name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Fulfils reports whether p makes the runs that another plan asks for.
 func (p *Plan) Fulfils(asked *Plan) bool {
 	return p.Repeats == asked.Repeats && p.Seed == asked.Seed && slices.Equal(p.Protocols, asked.Protocols) &&
 		reflect.DeepEqual(p.TCP, asked.TCP) && reflect.DeepEqual(p.Programs, asked.Programs) &&
-		slices.EqualFunc(p.Cases, asked.Cases, func(a, b Case) bool { return a.ID() == b.ID() && a.Digest == b.Digest && a.Duration == b.Duration }) &&
+		slices.EqualFunc(p.Cases, asked.Cases, Case.sameAs) &&
 		slices.EqualFunc(p.Profiles, asked.Profiles, func(a, b link.Profile) bool { return a.Name == b.Name && a.Equal(b) }) &&
 		slices.EqualFunc(p.Links, asked.Links, func(has, wants link.Backend) bool { return has == wants || wants == link.Auto })
 }
+
+func (p *Plan) runs() int { return len(p.Cases) * len(p.Protocols) * len(p.Profiles) * p.Repeats }
 
 func checkRuns(factors ...int) error {
 	runs := 1.0
@@ -114,7 +70,10 @@ func checkRuns(factors ...int) error {
 
 // Results returns the plan's header with some runs, put in the plan's order.
 func (p *Plan) Results(runs []results.Run) *results.Results {
-	cases := map[string]int{}
+	cases, profiles := map[string]int{}, map[string]int{}
+	for i, profile := range p.Profiles {
+		profiles[profile.Name] = i
+	}
 	for i, c := range p.Cases {
 		cases[c.ID()] = i
 	}
@@ -124,8 +83,7 @@ func (p *Plan) Results(runs []results.Run) *results.Results {
 	}
 	all := make([]placed, len(runs))
 	for i, run := range runs {
-		profile := slices.IndexFunc(p.Profiles, func(p link.Profile) bool { return p.Name == run.Profile })
-		all[i] = placed{[5]int{cases[run.ID()], profile, slices.Index(p.Protocols, run.Protocol), run.Repeat, run.Attempt}, run}
+		all[i] = placed{[5]int{cases[run.ID()], profiles[run.Profile], slices.Index(p.Protocols, run.Protocol), run.Repeat, run.Attempt}, run}
 	}
 	slices.SortFunc(all, func(a, b placed) int { return slices.CompareFunc(a.place[:], b.place[:], cmp.Compare) })
 	r := &results.Results{Header: p.Header, Runs: make([]results.Run, len(all))}

@@ -36,17 +36,8 @@ type Programs struct {
 // NewProgramsPlan returns a plan that measures a build of some programs. A run
 // ends when the clients do, or after the duration if that is not zero.
 func NewProgramsPlan(c Conditions, programs Programs, name string, duration time.Duration) (*Plan, error) {
-	switch {
-	case strings.TrimSpace(programs.Server) == "" || strings.TrimSpace(programs.Client) == "":
-		return nil, requestErrorf("--server and --client each need a command")
-	case programs.Clients < 1 || programs.Clients > link.MaxClients:
-		return nil, requestErrorf("--clients is %d; it must be from 1 to the limit of %d", programs.Clients, link.MaxClients)
-	case duration > rts.MaxDuration:
-		return nil, requestErrorf("--duration is %v; the limit is %g hours", duration, rts.MaxDuration.Hours())
-	case programs.ListenTimeout <= 0:
-		return nil, requestErrorf("--listen-timeout is %v; it must be positive", programs.ListenTimeout)
-	case strings.TrimSpace(name) == "":
-		return nil, requestErrorf("--name is empty")
+	if err := programs.check(name, duration); err != nil {
+		return nil, err
 	}
 	p, err := newPlan(c, programs.Clients)
 	if err != nil {
@@ -55,10 +46,31 @@ func NewProgramsPlan(c Conditions, programs Programs, name string, duration time
 	if err := checkRuns(len(p.Profiles), p.Repeats); err != nil {
 		return nil, RequestError{err}
 	}
-	p.Programs, p.Protocols, p.Planned = &programs, []string{name}, len(p.Profiles)*p.Repeats
-	p.Cases = []Case{{Case: results.Case{Scenario: results.Exec, Params: map[string]int{"clients": programs.Clients}, Duration: duration.Seconds()}}}
-	p.Cases[0].Settings.Duration = duration
+	p.Programs, p.Protocols, p.Cases = &programs, []string{name}, []Case{programs.newCase(duration)}
+	p.Planned = p.runs()
 	return p, nil
+}
+
+func (p *Programs) check(name string, duration time.Duration) error {
+	switch {
+	case strings.TrimSpace(p.Server) == "" || strings.TrimSpace(p.Client) == "":
+		return requestErrorf("--server and --client each need a command")
+	case p.Clients < 1 || p.Clients > link.MaxClients:
+		return requestErrorf("--clients is %d; it must be from 1 to the limit of %d", p.Clients, link.MaxClients)
+	case duration < 0 || duration > rts.MaxDuration:
+		return requestErrorf("--duration is %v; the limit is %g hours", duration, rts.MaxDuration.Hours())
+	case p.ListenTimeout <= 0:
+		return requestErrorf("--listen-timeout is %v; it must be positive", p.ListenTimeout)
+	case strings.TrimSpace(name) == "":
+		return requestErrorf("--name is empty")
+	}
+	return nil
+}
+
+func (p *Programs) newCase(duration time.Duration) Case {
+	c := Case{Case: results.Case{Scenario: results.Exec, Params: map[string]int{"clients": p.Clients}, Duration: duration.Seconds()}}
+	c.Settings.Duration = duration
+	return c
 }
 
 // runPrograms measures a user's own programs.

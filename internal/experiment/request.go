@@ -78,7 +78,7 @@ func NewPlan(r Request) (*Plan, error) {
 	if err := p.addCases(r, suite.Cells); err != nil {
 		return nil, err
 	}
-	p.Planned = len(p.Cases) * len(p.Protocols) * len(p.Profiles) * p.Repeats
+	p.Planned = p.runs()
 	return p, nil
 }
 
@@ -104,28 +104,26 @@ func (c Conditions) profiles(clients int) ([]link.Profile, error) {
 	if len(c.Profiles) == 0 && c.Custom == nil {
 		c.Profiles = []string{"clean", "lossy"}
 	}
-	var all, distinct []link.Profile
-	for _, name := range c.Profiles {
-		found, err := link.Resolve(name)
-		if errors.Is(err, link.ErrUnknownProfile) {
-			err = RequestError{err}
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
+	all, err := link.ResolveAll(c.Profiles)
+	if errors.Is(err, link.ErrUnknownProfile) {
+		err = RequestError{err}
+	}
+	if err != nil {
+		return nil, err
 	}
 	if c.Custom != nil {
 		all = append(all, *c.Custom)
 	}
+	var distinct []link.Profile
+	named := map[string]link.Profile{}
 	for _, p := range all {
 		if err := p.ValidateFor(clients); err != nil {
 			return nil, RequestError{err}
 		}
-		switch i := slices.IndexFunc(distinct, func(q link.Profile) bool { return q.Name == p.Name }); {
-		case i < 0:
-			distinct = append(distinct, p)
-		case !distinct[i].Equal(p):
+		switch first, seen := named[p.Name]; {
+		case !seen:
+			distinct, named[p.Name] = append(distinct, p), p
+		case !first.Equal(p):
 			return nil, requestErrorf("two different profiles are named %q", p.Name)
 		}
 	}

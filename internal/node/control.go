@@ -2,7 +2,7 @@
 // and the scorer that follows them.
 //
 // The parent talks to each in lines of JSON, over pipes that are no part of the
-// measured wire. It sends a [Spec] first, and then:
+// measured wire. It sends a [Spec] first, with [Spec.Send], and then:
 //
 //	                   ← Loaded   the match is built, and a server listens
 //	Connect →
@@ -25,6 +25,7 @@ package node
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,7 +61,8 @@ type Spec struct {
 	Role     Role
 	Player   rts.Player // of a client
 	Protocol string
-	Source   scenarios.Source
+	// Scenario is the binary form of a [scenarios.Scenario].
+	Scenario []byte `json:"-"`
 	Settings scenarios.Settings
 	Seed     uint64
 	Server   netip.Addr
@@ -70,6 +72,33 @@ type Spec struct {
 	// Drain bounds the wait for late data, and Linger the wait for the close.
 	Drain, Linger time.Duration
 	Scoring       *Scoring
+}
+
+// Send writes the spec as a node expects it: the scenario's length in four bytes,
+// the scenario, and the rest as a line of JSON. It makes no copy of the scenario,
+// which may be tens of megabytes.
+func (s Spec) Send(w io.Writer) error {
+	if err := binary.Write(w, binary.LittleEndian, uint32(len(s.Scenario))); err != nil {
+		return err
+	}
+	if _, err := w.Write(s.Scenario); err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(s)
+}
+
+// receive reads what Send wrote, and returns the decoder of what follows.
+func (s *Spec) receive(r io.Reader) (*json.Decoder, error) {
+	var length uint32
+	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
+		return nil, err
+	}
+	s.Scenario = make([]byte, length)
+	if _, err := io.ReadFull(r, s.Scenario); err != nil {
+		return nil, err
+	}
+	rest := json.NewDecoder(r)
+	return rest, rest.Decode(s)
 }
 
 // Stage is a point in a node's life.
@@ -127,8 +156,9 @@ func IsNoSpace(err error) bool {
 type node struct {
 	spec     Spec
 	protocol catalogue.Entry
-	setup    *rts.Setup
-	log      io.Writer
+	// setup has no script but a client's own.
+	setup *rts.Setup
+	log   io.Writer
 
 	alarm   *alarm
 	signals chan Signal
@@ -147,15 +177,16 @@ func Main() int {
 	_, _ = syscall.SetNonblock(syscall.Stdin, true), syscall.SetNonblock(syscall.Stdout, true)
 	in, out := os.NewFile(uintptr(syscall.Stdin), "input"), os.NewFile(uintptr(syscall.Stdout), "output")
 	n := &node{log: os.NewFile(3, "log"), signals: make(chan Signal), out: json.NewEncoder(out)}
-	if err := n.run(json.NewDecoder(in)); err != nil {
+	if err := n.run(in); err != nil {
 		n.tell(Signal{Stage: Failed, Error: err.Error(), NoSpace: IsNoSpace(err)})
 		return 1
 	}
 	return 0
 }
 
-func (n *node) run(in *json.Decoder) error {
-	if err := in.Decode(&n.spec); err != nil {
+func (n *node) run(input io.Reader) error {
+	in, err := n.spec.receive(input)
+	if err != nil {
 		return fmt.Errorf("reading the node's task: %w", err)
 	}
 	if err := n.load(); err != nil {
@@ -196,11 +227,16 @@ func (n *node) load() (err error) {
 	if n.alarm, err = newAlarm(); err != nil {
 		return err
 	}
-	scenario, err := scenarios.Parse(n.spec.Source)
-	if err != nil {
+	var scenario scenarios.Scenario
+	if err := scenario.UnmarshalBinary(n.spec.Scenario); err != nil {
 		return err
 	}
-	n.setup, err = scenario.Build(n.spec.Settings, n.spec.Seed)
+	n.spec.Scenario = nil
+	var scripted []rts.Player
+	if n.spec.Role == Client && !n.spec.Live {
+		scripted = append(scripted, n.spec.Player)
+	}
+	n.setup, err = scenario.BuildFor(n.spec.Settings, n.spec.Seed, scripted...)
 	return err
 }
 

@@ -28,8 +28,8 @@ type Header struct {
 	TCP     TCP       `json:"tcp"`
 	Suite   string    `json:"suite,omitempty"`
 	// Planned is the number of runs in the plan, without reruns.
-	Planned  int            `json:"planned"`
-	Profiles []link.Profile `json:"profiles"`
+	Planned  int           `json:"planned"`
+	Profiles link.Profiles `json:"profiles"`
 }
 
 // Host is the machine.

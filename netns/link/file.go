@@ -49,7 +49,36 @@ func validName(name string) bool {
 //
 // The settings are delay, jitter, reorder, loss, burst (p, r, loss_good,
 // pass_bad), duplicate, rate, queue and trace. Every profile returned is valid.
-func Resolve(nameOrFile string) ([]Profile, error) {
+func Resolve(nameOrFile string) ([]Profile, error) { return ResolveAll([]string{nameOrFile}) }
+
+// ResolveAll is [Resolve] for each in turn. It reads a trace once, however many
+// profiles follow it.
+func ResolveAll(namesOrFiles []string) ([]Profile, error) {
+	var all []Profile
+	loadTrace := onceEach(LoadTrace)
+	for _, nameOrFile := range namesOrFiles {
+		found, err := resolve(nameOrFile, loadTrace)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+type traceLoader func(path string) (*Trace, error)
+
+func onceEach(load traceLoader) traceLoader {
+	traces := map[string]*Trace{}
+	return func(path string) (trace *Trace, err error) {
+		if traces[path] == nil {
+			traces[path], err = load(path)
+		}
+		return traces[path], err
+	}
+}
+
+func resolve(nameOrFile string, loadTrace traceLoader) ([]Profile, error) {
 	var names []string
 	for _, p := range Builtin() {
 		if strings.EqualFold(p.Name, nameOrFile) {
@@ -73,18 +102,17 @@ func Resolve(nameOrFile string) ([]Profile, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("%s: a profile file may hold at most 1 MiB", nameOrFile)
 	}
-	return newProfileFile(nameOrFile, LoadTrace).parse(text)
+	return newProfileFile(nameOrFile, loadTrace).parse(text)
 }
 
 // profileFile reads one file's profiles.
 type profileFile struct {
 	path      string
-	loadTrace func(path string) (*Trace, error)
-	traces    map[string]*Trace
+	loadTrace traceLoader
 }
 
-func newProfileFile(path string, loadTrace func(string) (*Trace, error)) *profileFile {
-	return &profileFile{path: path, loadTrace: loadTrace, traces: map[string]*Trace{}}
+func newProfileFile(path string, loadTrace traceLoader) *profileFile {
+	return &profileFile{path: path, loadTrace: loadTrace}
 }
 
 func (f *profileFile) errorAt(node *yaml.Node, format string, args ...any) error {
@@ -110,6 +138,10 @@ func (f *profileFile) parse(text []byte) ([]Profile, error) {
 		return nil, fmt.Errorf("%s: holds %d profiles, not between 1 and %d", f.path, len(nodes), maxFileProfiles)
 	}
 	var profiles []Profile
+	taken := map[string]bool{}
+	for _, p := range Builtin() {
+		taken[p.Name] = true
+	}
 	for _, node := range nodes {
 		p, err := f.profile(node)
 		if err != nil {
@@ -121,10 +153,10 @@ func (f *profileFile) parse(text []byte) ([]Profile, error) {
 		if !validName(p.Name) {
 			return nil, f.errorAt(node, "a profile needs a name of up to 40 letters, digits and . _ + -, not %.50q", p.Name)
 		}
-		if slices.ContainsFunc(append(Builtin(), profiles...), func(other Profile) bool { return strings.EqualFold(other.Name, p.Name) }) {
+		if taken[strings.ToLower(p.Name)] {
 			return nil, f.errorAt(node, "there is already a profile named %q: give this one another name", p.Name)
 		}
-		profiles = append(profiles, p)
+		profiles, taken[strings.ToLower(p.Name)] = append(profiles, p), true
 	}
 	return profiles, nil
 }
@@ -134,6 +166,12 @@ func (f *profileFile) profile(node *yaml.Node) (Profile, error) {
 	keys, err := f.mapping(node, slices.Concat([]string{"name", "summary", "clients"}, linkKeys))
 	if err != nil {
 		return p, err
+	}
+	// A label left empty is no label. A setting left empty is more likely a slip.
+	for _, label := range []string{"name", "summary"} {
+		if node := keys[label]; node != nil && node.Tag == "!!null" {
+			delete(keys, label)
+		}
 	}
 	if err := errors.Join(f.scalar(keys, "name", into(&p.Name, oneLine)), f.scalar(keys, "summary", into(&p.Summary, oneLine))); err != nil {
 		return p, err

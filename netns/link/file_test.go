@@ -115,7 +115,7 @@ func TestUnknownProfile(t *testing.T) {
 }
 
 func TestReadTrace(t *testing.T) {
-	if !mustTrace(t, "\uFEFF0\r\n\r\n 7 \r\n7").equal(&Trace{slots: []uint32{0, 7, 7}}) {
+	if !mustTrace(t, "\uFEFF0\r\n\r\n 7 \r\n7").equal(mustTrace(t, "0\n7\n7\n")) {
 		t.Error("a trace saved on Windows reads differently")
 	}
 	for text, want := range map[string]string{
@@ -147,7 +147,7 @@ func FuzzTrace(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		trace, err := ReadTrace("t", strings.NewReader(text))
 		if err != nil {
-			if trace = new(Trace); trace.UnmarshalJSON([]byte(text)) != nil {
+			if trace = new(Trace); trace.UnmarshalJSON([]byte(text)) != nil || (Impairment{Trace: trace}).Validate() != nil {
 				return
 			}
 		}

@@ -80,19 +80,12 @@ func (f *profileFile) burst(node *yaml.Node, b *GilbertElliott) error {
 	)
 }
 
-// trace loads each trace once, from a path relative to the profile file.
+// trace loads a trace from a path relative to the profile file.
 func (f *profileFile) trace(path string) (*Trace, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(f.path), path)
 	}
-	if f.traces[path] == nil {
-		trace, err := f.loadTrace(path)
-		if err != nil {
-			return nil, err
-		}
-		f.traces[path] = trace
-	}
-	return f.traces[path], nil
+	return f.loadTrace(path)
 }
 
 func isNone(text string) bool { return strings.EqualFold(text, "none") }

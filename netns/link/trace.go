@@ -3,9 +3,6 @@ package link
 import (
 	"bufio"
 	"bytes"
-	"compress/flate"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +30,11 @@ const (
 type Trace struct {
 	name  string
 	slots []uint32
+	// digest identifies the slots, and gaps is their stored form. Both are made
+	// once, since a trace is sent to the link of every run. A stand-in, which only
+	// JSON has, holds a name and a digest alone.
+	digest string
+	gaps   []byte
 }
 
 // LoadTrace reads a trace file.
@@ -50,6 +52,7 @@ func LoadTrace(path string) (*Trace, error) {
 func ReadTrace(path string, r io.Reader) (*Trace, error) {
 	t := &Trace{name: filepath.Base(path)}
 	lines := bufio.NewScanner(r)
+	lines.Split(scanAnyLines)
 	for number := 1; lines.Scan(); number++ {
 		text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 		if len(text) == 0 {
@@ -69,7 +72,21 @@ func ReadTrace(path string, r io.Reader) (*Trace, error) {
 	if t.Period() == 0 {
 		return nil, fmt.Errorf("%s: %w", path, errNoPeriod)
 	}
-	return t, nil
+	return t, t.pack()
+}
+
+// scanAnyLines is a [bufio.SplitFunc] for lines that end in LF, CRLF or CR.
+func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := slices.IndexFunc(data, func(c byte) bool { return c == '\n' || c == '\r' })
+	switch {
+	case end < 0:
+		return bufio.ScanLines(data, atEOF)
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	case data[end] == '\r' && end+1 == len(data) && !atEOF:
+		return 0, nil, nil // A line feed may be next.
+	}
+	return end + 1, data[:end], nil
 }
 
 var errNoPeriod = errors.New("a trace needs a last time above 0, which is its period")
@@ -99,7 +116,7 @@ func (t *Trace) Period() time.Duration {
 func (t *Trace) String() string { return t.name }
 
 func (t *Trace) equal(other *Trace) bool {
-	return t == other || t != nil && other != nil && slices.Equal(t.slots, other.slots)
+	return t == other || t != nil && other != nil && t.digest == other.digest
 }
 
 // slotTime is the time of slot n of the endlessly repeated trace.
@@ -115,65 +132,4 @@ func (t *Trace) slotFrom(at time.Duration) int64 {
 	ms := (at - time.Duration(round)*t.Period() + time.Millisecond - 1) / time.Millisecond
 	index, _ := slices.BinarySearch(t.slots, uint32(ms))
 	return round*int64(len(t.slots)) + int64(index)
-}
-
-type traceJSON struct {
-	Name string `json:"name"`
-	// Gaps holds the milliseconds between times as varints, deflated.
-	Gaps []byte `json:"gaps"`
-}
-
-// MarshalJSON writes the whole trace, compressed, so that a stored profile
-// does not depend on the trace's file.
-func (t *Trace) MarshalJSON() ([]byte, error) {
-	var gaps []byte
-	var previous uint32
-	for _, ms := range t.slots {
-		gaps = binary.AppendUvarint(gaps, uint64(ms-previous))
-		previous = ms
-	}
-	var packed bytes.Buffer
-	deflater, err := flate.NewWriter(&packed, flate.DefaultCompression)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := deflater.Write(gaps); err != nil {
-		return nil, err
-	}
-	if err := deflater.Close(); err != nil {
-		return nil, err
-	}
-	return json.Marshal(traceJSON{Name: t.name, Gaps: packed.Bytes()})
-}
-
-// UnmarshalJSON reads what MarshalJSON writes.
-func (t *Trace) UnmarshalJSON(data []byte) error {
-	var j traceJSON
-	if err := json.Unmarshal(data, &j); err != nil {
-		return err
-	}
-	read := Trace{name: j.Name}
-	if err := read.addGaps(bufio.NewReader(flate.NewReader(bytes.NewReader(j.Gaps)))); err != nil {
-		return fmt.Errorf("trace %q: %w", j.Name, err)
-	}
-	*t = read
-	return nil
-}
-
-func (t *Trace) addGaps(gaps io.ByteReader) error {
-	for ms := uint64(0); ; {
-		gap, err := binary.ReadUvarint(gaps)
-		switch {
-		case errors.Is(err, io.EOF) && ms == 0:
-			return errNoPeriod
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-		ms += gap
-		if err := t.add(ms); err != nil {
-			return err
-		}
-	}
 }

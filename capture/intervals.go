@@ -46,6 +46,9 @@ func binValue(bin int) float64 {
 // gapHistogram counts durations by bin. There is one for each direction of each
 // flow, so it keeps small counters, and only for the stretches of bins in use.
 type gapHistogram struct {
+	// first lists the bins of the first gaps, which are not counted in stretches
+	// unless more follow. Most flows of a busy link end before that.
+	first     [16]uint16
 	stretches []*[stretchBins]uint16
 	carried   map[uint16]uint64 // by bin, what has overflowed its counter
 	count     uint64
@@ -63,7 +66,20 @@ func (h *gapHistogram) add(gap time.Duration) {
 	h.count++
 	h.sum += float64(gap)
 
-	bin := binOf(gap)
+	const listed = uint64(len(h.first))
+	if h.count <= listed {
+		h.first[h.count-1] = binOf(gap)
+		return
+	}
+	if h.count == listed+1 {
+		for _, bin := range h.first {
+			h.tally(bin)
+		}
+	}
+	h.tally(binOf(gap))
+}
+
+func (h *gapHistogram) tally(bin uint16) {
 	at := int(bin / stretchBins)
 	if at >= len(h.stretches) {
 		h.stretches = slices.Grow(h.stretches, at+1-len(h.stretches))[:at+1]
@@ -82,16 +98,25 @@ func (h *gapHistogram) add(gap time.Duration) {
 
 // percentile returns nanoseconds.
 func (h *gapHistogram) percentile(percent uint64) float64 {
-	rank, seen := (h.count*percent+99)/100, uint64(0)
+	return min(max(binValue(h.binAt((h.count*percent+99)/100)), float64(h.min)), float64(h.max))
+}
+
+// binAt returns the bin of the gap with a rank, from 1 to h.count.
+func (h *gapHistogram) binAt(rank uint64) (bin int) {
+	if h.stretches == nil {
+		slices.Sort(h.first[:h.count])
+		return int(h.first[rank-1])
+	}
+	seen := uint64(0)
 	for at, stretch := range h.stretches {
 		for i := 0; stretch != nil && i < stretchBins; i++ {
-			bin := at*stretchBins + i
+			bin = at*stretchBins + i
 			if seen += uint64(stretch[i]) + h.carried[uint16(bin)]; seen >= rank {
-				return min(max(binValue(bin), float64(h.min)), float64(h.max))
+				return bin
 			}
 		}
 	}
-	return float64(h.max)
+	return bin
 }
 
 func (h *gapHistogram) intervals() *Intervals {

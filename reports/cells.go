@@ -15,7 +15,8 @@ import (
 type arrangement struct {
 	*results.Results
 	cells     []*cell
-	cases     []string // labels
+	byProfile map[string][]*cell
+	scenarios []string
 	profiles  []string
 	protocols []string
 }
@@ -23,52 +24,68 @@ type arrangement struct {
 // A cell is one case on one profile.
 type cell struct {
 	results.Case
-	label   string
-	profile string
-	entries []*entry
+	paramNames []string // sorted
+	label      string
+	profile    string
+	entries    []*entry
 }
 
-// familiar fixes the order and the colours of the protocols that come with the
-// tool, whichever of them were run.
-var familiar = []string{"state", "command", "batched", "orts", "delta", "lockstep", "veil"}
-
 func arrange(r *results.Results) *arrangement {
-	a := &arrangement{Results: r}
+	a := &arrangement{Results: r, byProfile: map[string][]*cell{}}
 	type place struct {
 		id, digest, profile string
 		duration            float64
 	}
 	found := map[place]*cell{}
-	var scenarios []string
+	var scenarios, profiles, protocols, lineUp roster[string]
 	for i := range r.Runs {
 		run := &r.Runs[i]
 		at := place{run.ID(), run.Digest, run.Profile, run.Duration}
 		if found[at] == nil {
-			found[at] = &cell{Case: run.Case, profile: run.Profile}
+			found[at] = &cell{Case: run.Case, paramNames: slices.Sorted(maps.Keys(run.Params)), profile: run.Profile}
 			a.cells = append(a.cells, found[at])
 		}
 		found[at].add(run)
-		scenarios = appendNew(scenarios, run.Scenario)
-		a.profiles = appendNew(a.profiles, run.Profile)
-		a.protocols = appendNew(a.protocols, run.Protocol)
+		scenarios.add(run.Scenario)
+		profiles.add(run.Profile)
+		protocols.add(run.Protocol)
 	}
-	slices.SortStableFunc(a.protocols, func(x, y string) int { return order(familiar, x, y) })
+	lineUp.add(r.Catalogue...)
+	lineUp.add(protocols.items...)
+	a.scenarios, a.profiles, a.protocols = scenarios.items, profiles.items, slices.SortedFunc(slices.Values(protocols.items), lineUp.compare)
 	slices.SortStableFunc(a.cells, func(x, y *cell) int {
-		return cmp.Or(order(scenarios, x.Scenario, y.Scenario), compareCases(x.Case, y.Case), order(a.profiles, x.profile, y.profile))
+		return cmp.Or(scenarios.compare(x.Scenario, y.Scenario), compareCases(x, y), profiles.compare(x.profile, y.profile))
 	})
 	a.labelCells()
 	for _, c := range a.cells {
-		slices.SortFunc(c.entries, func(x, y *entry) int { return order(a.protocols, x.protocol, y.protocol) })
-		a.cases = append(a.cases, c.label)
+		slices.SortFunc(c.entries, func(x, y *entry) int { return lineUp.compare(x.protocol, y.protocol) })
+		a.byProfile[c.profile] = append(a.byProfile[c.profile], c)
 	}
-	a.cases = slices.Compact(a.cases)
 	return a
 }
 
-func compareCases(x, y results.Case) int {
+// onFirst keeps only the cells of the first n profiles.
+func (a *arrangement) onFirst(n int) *arrangement {
+	part := *a
+	part.profiles = a.profiles[:min(n, len(a.profiles))]
+	part.cells = filter(a.cells, func(c *cell) bool { return slices.Contains(part.profiles, c.profile) })
+	return &part
+}
+
+// cases groups the cells that differ only in their profile.
+func (a *arrangement) cases() (cases [][]*cell) {
+	for from, i := 0, 1; i <= len(a.cells); i++ {
+		if i == len(a.cells) || a.cells[i].label != a.cells[from].label {
+			cases, from = append(cases, a.cells[from:i]), i
+		}
+	}
+	return cases
+}
+
+func compareCases(x, y *cell) int {
 	result := cmp.Or(cmp.Compare(x.Map, y.Map), cmp.Compare(x.Digest, y.Digest),
 		cmp.Compare(x.TickRate, y.TickRate), cmp.Compare(x.Duration, y.Duration))
-	for _, name := range slices.Sorted(maps.Keys(x.Params)) {
+	for _, name := range x.paramNames {
 		result = cmp.Or(result, cmp.Compare(x.Params[name], y.Params[name]))
 	}
 	return result
@@ -112,13 +129,11 @@ func (a *arrangement) labelCells() {
 	}
 }
 
-func (a *arrangement) on(profile string) []*cell {
-	return filter(a.cells, func(c *cell) bool { return c.profile == profile })
-}
+func (a *arrangement) on(profile string) []*cell { return a.byProfile[profile] }
 
 // measured reports whether any valid run has a figure.
 func (a *arrangement) measured(f figure) bool {
-	return slices.ContainsFunc(a.Runs, func(r results.Run) bool { return r.Valid && !math.IsNaN(f(&r)) })
+	return a.anyEntry(func(e *entry) bool { return !math.IsNaN(e.mean(f)) })
 }
 
 // subject is what the entries are.

@@ -12,9 +12,10 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
 
-// style gives a familiar protocol the same look in every report. The others
+// style gives a protocol of the catalogue the same look in every report. The others
 // take the looks that are left.
 func (a *arrangement) style(protocol string) chart.Style {
+	familiar := a.Catalogue
 	if i := slices.Index(familiar, protocol); i >= 0 {
 		return chart.Palette(i, protocol)
 	}
@@ -82,12 +83,13 @@ func (a *arrangement) repeatsChart(cells []*cell, q quantity) chart.Dots {
 	return figure
 }
 
-// overviewChart has a row for each case on a profile.
-func (a *arrangement) overviewChart(cells []*cell, q quantity) chart.Dots {
+// overviewChart has a row for each case on a profile. Its axis holds the cells
+// beside it too.
+func (a *arrangement) overviewChart(cells, beside []*cell, q quantity) chart.Dots {
 	figure := chart.Dots{Title: q.title + ", in every cell", Subtitle: "on " + cells[0].profile, X: chart.Axis{Label: q.axis}}
 	for _, e := range a.pooled(cells) {
 		figure.Legend = append(figure.Legend, a.style(e.protocol))
-		for _, mean := range meansOver(a.cells, e.protocol, q.bytes) {
+		for _, mean := range meansOver(beside, e.protocol, q.bytes) {
 			figure.X.Include = append(figure.X.Include, mean/kilobyte)
 		}
 	}
@@ -206,12 +208,20 @@ func (a *arrangement) sweepChart(s *sweep, by quantity) (chart.XY, []string) {
 		X: chart.Axis{Label: s.quantity(), Whole: true}, Y: chart.Axis{Label: by.axis},
 	}
 	entries := filter(a.pooled(s.cells), func(e *entry) bool { return len(e.values(by.bytes)) > 0 })
+	const mostSpecks = 2000
+	runs := 0
+	for _, e := range entries {
+		runs += len(e.valid)
+	}
 	var sentences []string
 	for n, pooled := range entries {
 		series := chart.Series{Style: a.style(pooled.protocol)}
 		for i, c := range s.cells {
 			e := c.entry(pooled.protocol)
 			point := chart.Point{X: chart.Value{Mean: s.at(i)}, Y: e.value(by.bytes, kilobyte), Hollow: e.fellShort()}
+			if runs > mostSpecks {
+				point.Y.Repeats = nil
+			}
 			if e != nil {
 				point.Tip = e.tip(by.bytes)
 			}

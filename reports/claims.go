@@ -25,7 +25,7 @@ func (t *trial) mostCases() {
 	for _, c := range random {
 		duels = append(duels, duelIn(c))
 	}
-	wins, elsewhere := len(filter(duels, t.commandWins)), bestOf(duels[len(corners):])
+	wins, elsewhere := countOf(duels, t.commandWins), bestOf(duels[len(corners):])
 	t.say("Command wins %d of %d cases. Its best lead is %s in the straight pass, and %s elsewhere.",
 		wins, len(duels), sheet.Times(t.lead(pass)), sheet.Times(t.lead(elsewhere)))
 	if t.lead(pass) > near*10 {

@@ -115,6 +115,12 @@ func matchRows(before, after *arrangement) []Row {
 	for _, c := range after.cells {
 		cells[[2]string{c.ID(), c.profile}] = c
 	}
+	sameProfile := map[string]bool{} // asked once each, as one may hold a long trace
+	for _, name := range before.profiles {
+		old, _ := before.Profile(name)
+		fresh, _ := after.Profile(name)
+		sameProfile[name] = old.Equal(fresh)
+	}
 	var rows []Row
 	matched := map[*entry]bool{}
 	for _, old := range before.cells {
@@ -135,7 +141,7 @@ func matchRows(before, after *arrangement) []Row {
 				row.Verdict = Invalid
 			case fellBehind(e, row.after):
 				row.Verdict = Saturated
-			case !sameSettings(before, after, old, fresh):
+			case !sameProfile[old.profile] || !sameMatch(old, fresh):
 				row.Verdict = OtherSettings
 			case len(e.valid) == 0 || e.saturated():
 				row.Verdict = NoBaseline
@@ -169,10 +175,8 @@ func fellBehind(old, fresh *entry) bool {
 	return fresh.saturated() && !old.saturated() || fresh.mean(stalledShare) > old.mean(stalledShare)+stallNoise
 }
 
-func sameSettings(before, after *arrangement, old, fresh *cell) bool {
-	oldProfile, _ := before.Profile(old.profile)
-	freshProfile, _ := after.Profile(fresh.profile)
-	return (old.Digest == fresh.Digest || old.Scenario == results.Exec) && old.Duration == fresh.Duration && oldProfile.Equal(freshProfile)
+func sameMatch(old, fresh *cell) bool {
+	return (old.Digest == fresh.Digest || old.Scenario == results.Exec) && old.Duration == fresh.Duration
 }
 
 func differences(before, after *arrangement) []string {
@@ -183,7 +187,7 @@ func differences(before, after *arrangement) []string {
 		}
 	}
 	note("TCP", before.TCP.String(), after.TCP.String())
-	note("The link", backends(before.Runs), backends(after.Runs))
+	note("The link", backends(before.cells), backends(after.cells))
 	note("The kernel", before.Host.Kernel, after.Host.Kernel)
 	if old, fresh := len(before.invalidRuns().Rows), len(after.invalidRuns().Rows); old+fresh > 0 {
 		notes = append(notes, fmt.Sprintf("Invalid runs, which are left out: %d in OLD, %d in NEW.", old, fresh))
@@ -196,12 +200,16 @@ func differences(before, after *arrangement) []string {
 // independent.
 func overallRows(cells []Row) []Row {
 	var rows []Row
-	var groups [][2]string
+	var groups roster[[2]string]
+	compared := map[[2]string][]Row{}
 	for _, row := range cells {
-		groups = appendNew(groups, [2]string{row.Profile, row.Protocol})
+		group := [2]string{row.Profile, row.Protocol}
+		if groups.add(group); row.Verdict == "" {
+			compared[group] = append(compared[group], row)
+		}
 	}
-	for _, group := range groups {
-		members := filter(cells, func(r Row) bool { return r.Verdict == "" && group == [2]string{r.Profile, r.Protocol} })
+	for _, group := range groups.items {
+		members := compared[group]
 		var olds, news []*entry
 		for _, row := range members {
 			olds, news = append(olds, row.before), append(news, row.after)
@@ -244,7 +252,7 @@ func blend(entries []*entry) *entry {
 // judge shares the chance alpha of any false alarm equally among the rows'
 // intervals, as Bonferroni does.
 func (c *Comparison) judge(rows []Row, alpha float64) {
-	alpha /= 2 * float64(len(filter(rows, func(r Row) bool { return r.Verdict == "" })))
+	alpha /= 2 * float64(countOf(rows, func(r Row) bool { return r.Verdict == "" }))
 	for i := range rows {
 		row := &rows[i]
 		if row.Verdict == "" {

@@ -54,13 +54,13 @@ func (c *Comparison) writeMarkdown(w io.Writer, outcome sheet.Table) error {
 
 func (c *Comparison) outcome() string {
 	counts := map[Verdict]int{}
-	var verdicts []Verdict
+	var verdicts roster[Verdict]
 	for _, row := range c.rows() {
 		counts[row.Verdict]++
-		verdicts = appendNew(verdicts, row.Verdict)
+		verdicts.add(row.Verdict)
 	}
 	var parts []string
-	for _, verdict := range verdicts {
+	for _, verdict := range verdicts.items {
 		parts = append(parts, fmt.Sprintf("%s: %d", verdict, counts[verdict]))
 	}
 	text := fmt.Sprintf("%s (%s).", sheet.Count(len(c.rows()), "row"), strings.Join(parts, "; "))
@@ -88,8 +88,8 @@ func changeTables(rows []Row) []sheet.Table {
 		if title := row.Case + " on " + row.Profile; len(tables) == 0 || tables[len(tables)-1].Title != title {
 			t := sheet.Table{Title: title, Columns: []sheet.Column{{Name: "protocol", Left: true}, {Name: "n"}}}
 			for _, way := range []string{"down", "up"} {
-				t.Columns = append(t.Columns, sheet.Column{Name: way, Unit: "old"}, sheet.Column{Name: way, Unit: "new"},
-					sheet.Column{Name: "change"}, sheet.Column{Name: "interval"})
+				t.Columns = append(t.Columns, sheet.Column{Name: way, Unit: "old"}, sheet.Column{Name: way, Unit: "new", Tied: true},
+					sheet.Column{Name: "change", Tied: true}, sheet.Column{Name: "interval", Tied: true})
 			}
 			t.Columns = append(t.Columns, sheet.Column{Name: "verdict", Left: true})
 			tables = append(tables, t)

@@ -42,14 +42,17 @@ func csvPositive(name string, f figure) csvColumn {
 // writeCSV writes a row for every run, the invalid ones too.
 func writeCSV(w io.Writer, r *results.Results) error {
 	columns := slices.Concat(caseColumns(r), runColumns(), trafficColumns(), scoreColumns())
-	records := make([][]string, 1+len(r.Runs))
-	for _, c := range columns {
-		records[0] = append(records[0], c.name)
-		for i := range r.Runs {
-			records[i+1] = append(records[i+1], c.text(&r.Runs[i]))
+	return sheet.StreamCSV(w, func(yield func([]string) bool) {
+		record := make([]string, len(columns))
+		for i, c := range columns {
+			record[i] = c.name
 		}
-	}
-	return sheet.CSV(w, records)
+		for n := 0; yield(record) && n < len(r.Runs); n++ {
+			for i, c := range columns {
+				record[i] = c.text(&r.Runs[n])
+			}
+		}
+	})
 }
 
 func caseColumns(r *results.Results) []csvColumn {

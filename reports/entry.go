@@ -29,7 +29,19 @@ func (e *entry) values(f figure) []float64 {
 	return values
 }
 
-func (e *entry) mean(f figure) float64 { return estimate.Average(e.values(f)) }
+// mean is asked for millions of times in a large report, so it makes no list.
+func (e *entry) mean(f figure) float64 {
+	if e == nil {
+		return math.NaN()
+	}
+	sum, n := 0.0, 0.0
+	for _, run := range e.valid {
+		if v := f(run); !math.IsNaN(v) {
+			sum, n = sum+v, n+1
+		}
+	}
+	return sum / n
+}
 
 func (e *entry) interval(f figure) (mean, margin float64) { return estimate.Mean(e.values(f)) }
 
@@ -38,7 +50,7 @@ func (e *entry) count(holds func(*results.Run) bool) int {
 	if e == nil {
 		return 0
 	}
-	return len(filter(e.valid, holds))
+	return countOf(e.valid, holds)
 }
 
 func (e *entry) saturated() bool {

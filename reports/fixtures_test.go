@@ -53,8 +53,10 @@ func saturate(r *results.Run)   { r.Saturated = true }
 func privileged(r *results.Run) { r.Privileges = []string{results.StableIDs, results.AllOrders} }
 func spoil(r *results.Run)      { r.Valid, r.Reason = false, "the capture dropped 3 packets" }
 
+var familiar = []string{"state", "command", "batched", "orts", "delta", "lockstep", "veil"}
+
 func resultsOf(runs ...[]results.Run) *results.Results {
-	r := &results.Results{Header: results.Header{Format: results.Format, Version: "v1", Profiles: link.Builtin()}}
+	r := &results.Results{Header: results.Header{Format: results.Format, Version: "v1", Catalogue: familiar, Profiles: link.Builtin()}}
 	for _, some := range runs {
 		r.Runs = append(r.Runs, some...)
 	}

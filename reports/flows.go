@@ -102,7 +102,7 @@ func flowKind(f *capture.Flow) string {
 func (r Flows) sideTable(title string, list flowList, columns []sheet.Column, cells func(*capture.Traffic) []string) sheet.Table {
 	table := sheet.Table{
 		Title:   title + list.qualifier,
-		Columns: append([]sheet.Column{{Name: "Flow"}, {Left: true}, {Name: "Sent by", Left: true}}, columns...),
+		Columns: append([]sheet.Column{{Name: "Flow"}, {Left: true, Tied: true}, {Name: "Sent by", Left: true, Tied: true}}, columns...),
 	}
 	for i := range r.listed(list.flows) {
 		number, kind := list.number(i), flowKind(&list.flows[i])
@@ -117,7 +117,8 @@ func (r Flows) sideTable(title string, list flowList, columns []sheet.Column, ce
 func (r Flows) byteTables() (tables []sheet.Table) {
 	columns := []sheet.Column{
 		{Name: "Packets"}, {Name: "Wire", Unit: "bytes"}, {Name: "Payload", Unit: "bytes"}, {Name: "Headers", Unit: "bytes"},
-		{Name: "Acks", Unit: "bytes"}, {Name: "Retrans.", Unit: "bytes"}, {Name: "Mean", Unit: "kbit/s"}, {Name: "Peak", Unit: "kbit/s"},
+		{Name: "Acks", Unit: "bytes"}, {Name: "Retrans.", Unit: "bytes", Tied: true},
+		{Name: "Mean", Unit: "kbit/s"}, {Name: "Peak", Unit: "kbit/s", Tied: true},
 	}
 	cells := func(t *capture.Traffic) []string {
 		return []string{
@@ -148,8 +149,8 @@ func (r Flows) byteTables() (tables []sheet.Table) {
 
 func (r Flows) shapeTables() (tables []sheet.Table) {
 	columns := []sheet.Column{
-		{Name: "Size", Unit: "min"}, {Unit: "mean"}, {Unit: "max"},
-		{Name: "Interval", Unit: "min"}, {Unit: "p50"}, {Unit: "mean"}, {Unit: "p99"}, {Unit: "max"},
+		{Name: "Size", Unit: "min"}, {Unit: "mean", Tied: true}, {Unit: "max", Tied: true},
+		{Name: "Interval", Unit: "min"}, {Unit: "p50", Tied: true}, {Unit: "mean", Tied: true}, {Unit: "p99", Tied: true}, {Unit: "max", Tied: true},
 	}
 	cells := func(t *capture.Traffic) []string {
 		row := slices.Repeat([]string{sheet.Absent}, len(columns))

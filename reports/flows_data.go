@@ -56,24 +56,20 @@ var flowsHeader = []string{
 
 // writeCSV writes a row for each direction that has packets.
 func (r Flows) writeCSV(w io.Writer) error {
-	const rowsAtOnce = 256
-	records := [][]string{flowsHeader}
-	for _, list := range r.lists() {
-		for i := range list.flows {
-			for _, side := range flowSides(&list.flows[i]) {
-				if side.Packets > 0 {
-					records = append(records, flowRecord(list, i, side))
+	return sheet.StreamCSV(w, func(yield func([]string) bool) {
+		if !yield(flowsHeader) {
+			return
+		}
+		for _, list := range r.lists() {
+			for i := range list.flows {
+				for _, side := range flowSides(&list.flows[i]) {
+					if side.Packets > 0 && !yield(flowRecord(list, i, side)) {
+						return
+					}
 				}
-			}
-			if len(records) >= rowsAtOnce {
-				if err := sheet.CSV(w, records); err != nil {
-					return err
-				}
-				records = records[:0]
 			}
 		}
-	}
-	return sheet.CSV(w, records)
+	})
 }
 
 func flowRecord(list flowList, i int, side flowSide) []string {

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -28,8 +27,11 @@ const (
 	pageRoom = 9_500_000
 	// casesRoom and the rest are in bytes of markup. Replays get what is left.
 	casesRoom    = 4_000_000
-	sweepsRoom   = 1_000_000
-	mostOverview = 60 // rows
+	sweepsRoom   = 1_250_000
+	overviewRoom = 1_750_000
+	mostProfiles = 24
+	mostOverview = 60  // rows
+	mostSwept    = 200 // points of a curve
 	mostInvalid  = 1000
 	mostLinks    = 100 // of one protocol in one cell
 )
@@ -94,7 +96,7 @@ type shownVerdict struct {
 }
 
 func savePage(dir *results.Dir, a *arrangement) error {
-	r := a.report()
+	r := newReport(a)
 	var body bytes.Buffer
 	if err := pageTemplate().Execute(&body, r); err != nil {
 		return err
@@ -121,28 +123,30 @@ func savePage(dir *results.Dir, a *arrangement) error {
 }
 
 func (a *arrangement) title() string {
-	var scenarios []string
-	for _, c := range a.cells {
-		scenarios = appendNew(scenarios, c.Scenario)
-	}
+	scenarios := a.scenarios
 	switch {
 	case a.Suite != "":
 		return "The " + a.Suite + " suite"
 	case a.subject() == "build" && len(a.protocols) <= 4:
 		return listing(a.protocols)
-	case len(a.cases) == 1:
-		return a.cases[0]
+	case len(a.cases()) == 1:
+		return a.cells[0].label
 	case len(scenarios) > 0 && len(scenarios) <= 4:
 		return listing(scenarios)
 	}
 	return sheet.Count(len(scenarios), "scenario")
 }
 
-func (a *arrangement) report() *report {
+func newReport(all *arrangement) *report {
+	a := all.onFirst(mostProfiles)
 	r := &report{
-		Answer: a.answer(), Legend: a.legend(), Tolerances: tolerances(), Several: len(a.cases) > 1,
-		Invalid: a.invalidRuns(), Settings: a.settings(), Scored: a.measured(missing), files: map[string]template.HTML{},
-		Warnings: filter(a.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
+		Answer: a.answer(), Legend: a.legend(), Tolerances: tolerances(),
+		Invalid: all.invalidRuns(), Settings: all.settings(a.profiles), Scored: a.measured(missing), files: map[string]template.HTML{},
+		Warnings: filter(all.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
+	}
+	if len(a.profiles) < len(all.profiles) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The page has room for the first %d of the %d profiles. The printed table and results.csv have them all.",
+			len(a.profiles), len(all.profiles)))
 	}
 	if more := len(r.Invalid.Rows) - mostInvalid; more > 0 {
 		r.Invalid.Rows, r.Invalid.Notes = r.Invalid.Rows[:mostInvalid], []string{fmt.Sprintf("results.csv lists %d more.", more)}
@@ -153,7 +157,7 @@ func (a *arrangement) report() *report {
 	if len(r.Opening) == 0 {
 		r.Opening = a.cellTables(a.cells[:min(len(a.cells), max(len(a.profiles), 12))])
 	}
-	for _, f := range a.findings() {
+	for _, f := range all.findings() {
 		shown := shownFinding{Claim: f.claim}
 		for _, t := range f.verdicts {
 			verdict := strings.ToUpper(t.verdict()[:1]) + t.verdict()[1:] + " " + t.name + "."
@@ -187,18 +191,46 @@ func (r *report) illustrate(svg template.HTML, caption string, words ...string) 
 	return illustration{svg, caption, name}
 }
 
+// admit takes the room that some figures and other markup need, if there is so
+// much. Otherwise the figures lose their files.
+func (r *report) admit(room *int, figures []illustration, markup int) bool {
+	for _, figure := range figures {
+		markup += len(figure.SVG) + len(figure.Caption)
+	}
+	if markup <= *room {
+		*room -= markup
+		return true
+	}
+	for _, figure := range figures {
+		delete(r.files, figure.File)
+	}
+	return false
+}
+
+// sampleNote tells of a chart that has fewer cells than there are.
+func sampleNote(shown, all int) string {
+	if shown == all {
+		return ""
+	}
+	return fmt.Sprintf(" An even sample of the %d cells.", all)
+}
+
 func (r *report) addOverview(a *arrangement) {
+	var samples [][]*cell
+	for _, profile := range a.profiles {
+		samples = append(samples, spread(a.on(profile), mostOverview))
+	}
+	room, sampled := overviewRoom, slices.Concat(samples...)
 	for _, q := range []quantity{wireDown, wireBoth} {
-		for _, profile := range a.profiles {
-			cells := a.on(profile)
-			if len(cells) < 2 {
-				continue
+		for _, cells := range filter(samples, func(cells []*cell) bool { return len(cells) > 1 }) {
+			profile := cells[0].profile
+			caption := "Means, with 95% intervals." + sampleNote(len(cells), len(a.on(profile)))
+			figure := r.illustrate(a.overviewChart(cells, sampled, q).SVG(), caption, "overview", profile, q.key)
+			if !r.admit(&room, []illustration{figure}, 0) {
+				r.Omissions = append(r.Omissions, fmt.Sprintf("The overview has room for only %s.", sheet.Count(len(r.Overview), "chart")))
+				return
 			}
-			caption := "Means, with 95% intervals."
-			if len(cells) > mostOverview {
-				caption += fmt.Sprintf(" An even sample of the %d cells.", len(cells))
-			}
-			r.Overview = append(r.Overview, r.illustrate(a.overviewChart(spread(cells, mostOverview), q).SVG(), caption, "overview", profile, q.key))
+			r.Overview = append(r.Overview, figure)
 		}
 	}
 }
@@ -210,10 +242,9 @@ func (r *report) addSweeps(a *arrangement) {
 	}
 	room, sweeps := sweepsRoom, a.sweeps()
 	for i, s := range sweeps {
-		if room < 0 {
-			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d sweeps.", i, len(sweeps)))
-			return
-		}
+		all := len(s.cells)
+		s.cells = spread(s.cells, mostSwept)
+		var figures []illustration
 		for _, by := range shown {
 			figure, crossovers := a.sweepChart(s, by)
 			caption := "No two curves change places by more than their noise."
@@ -222,37 +253,35 @@ func (r *report) addSweeps(a *arrangement) {
 			} else if len(figure.Series) < 2 {
 				caption = ""
 			}
-			svg := figure.SVG()
-			r.Sweeps = append(r.Sweeps, r.illustrate(svg, caption, "sweep", figure.Subtitle, strings.Join(s.over, " "), by.key))
-			room -= len(svg)
+			caption += sampleNote(len(s.cells), all)
+			figures = append(figures, r.illustrate(figure.SVG(), caption, "sweep", figure.Subtitle, strings.Join(s.over, " "), by.key))
 		}
+		if !r.admit(&room, figures, 0) {
+			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d sweeps.", i, len(sweeps)))
+			return
+		}
+		r.Sweeps = append(r.Sweeps, figures...)
 	}
 }
 
 func (r *report) addCases(a *arrangement) {
-	room, rest := casesRoom, a.cells
-	for _, label := range a.cases {
-		if room < 0 {
-			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d cases. results.csv has every run.", len(r.Cases), len(a.cases)))
-			return
-		}
-		n := 1
-		for n < len(rest) && rest[n].label == label {
-			n++
-		}
-		section := r.caseSection(a, rest[:n])
-		r.Cases, rest = append(r.Cases, section), rest[n:]
-		for _, figure := range section.Figures {
-			room -= len(figure.SVG)
-		}
+	room, cases := casesRoom, a.cases()
+	r.Several = len(cases) > 1
+	for _, cells := range cases {
+		section, markup := r.caseSection(a, cells), 0
 		for _, list := range section.Captures {
 			for _, link := range list.Links {
-				room -= len(link.Target) + 30
+				markup += len(link.Target) + 30
 			}
 		}
 		for _, t := range section.Tables {
-			room -= len(t.HTML())
+			markup += len(t.HTML())
 		}
+		if !r.admit(&room, section.Figures, markup) {
+			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d cases. results.csv has every run.", len(r.Cases), len(cases)))
+			return
+		}
+		r.Cases = append(r.Cases, section)
 	}
 }
 
@@ -313,46 +342,4 @@ func (c *cell) captures() []captureList {
 		}
 	}
 	return lists
-}
-
-// backends names the kinds of link that runs had.
-func backends(runs []results.Run) string {
-	var names []string
-	for _, run := range runs {
-		names = appendNew(names, string(run.Link))
-	}
-	slices.Sort(names)
-	return listing(names)
-}
-
-func (a *arrangement) settings() sheet.Table {
-	t := sheet.Table{Columns: []sheet.Column{{Name: "setting", Left: true}, {Name: "value", Left: true}}}
-	add := func(name, value string) { t.Rows = append(t.Rows, []string{name, value}) }
-	add("command", strings.Join(a.Command, " "))
-	add("version", a.Version)
-	add("started", a.Started.Format("2006-01-02 15:04 -07:00"))
-	add("runs", fmt.Sprintf("%d valid, %d invalid", len(a.Runs)-len(a.invalidRuns().Rows), len(a.invalidRuns().Rows)))
-	cpus := "various numbers of CPUs"
-	if a.Host.CPUs > 0 {
-		cpus = sheet.Count(a.Host.CPUs, "CPU")
-	}
-	add("machine", cmp.Or(a.Host.Kernel, "various kernels")+", "+cmp.Or(a.Host.Arch, "various architectures")+", "+cpus)
-	add("TCP", a.TCP.String())
-	for _, name := range a.profiles {
-		if profile, ok := a.Profile(name); ok {
-			add("profile "+name, fmt.Sprintf("%s (%s link)", profile, backends(filter(a.Runs, func(r results.Run) bool { return r.Profile == name }))))
-		}
-	}
-	if late := (&entry{valid: a.validRuns()}).values(tickLateP99); len(late) > 0 {
-		add("tick lateness", sheet.Number(slices.Max(late))+" ms at p99 in the worst valid run")
-	}
-	return t
-}
-
-func (a *arrangement) validRuns() []*results.Run {
-	var runs []*results.Run
-	for _, e := range a.pooled(a.cells) {
-		runs = append(runs, e.valid...)
-	}
-	return runs
 }

@@ -169,7 +169,7 @@ func TestAHugePlanStaysUnderTenMegabytes(t *testing.T) {
 		}
 	}
 	var page strings.Builder
-	if err := pageTemplate().Execute(&page, arrange(r).report()); err != nil || page.Len() > pageRoom*2/3 {
+	if err := pageTemplate().Execute(&page, newReport(arrange(r))); err != nil || page.Len() > pageRoom*2/3 {
 		t.Fatalf("%d bytes leave too little for replays; %v", page.Len(), err)
 	}
 	if !strings.Contains(page.String(), "of the 625 cases") {
@@ -195,5 +195,32 @@ func TestEveryProtocolHasItsOwnLook(t *testing.T) {
 	}
 	if alone.style("veil") != crowd.style("veil") || len(colors) != 4 {
 		t.Error(colors)
+	}
+}
+
+func TestThePageIsBoundedWhicheverWayResultsGrow(t *testing.T) {
+	const n = 6000
+	for shape, c := range map[string]struct {
+		vary func(run *results.Run, i int)
+		says string
+	}{
+		"repeats":  {func(run *results.Run, i int) { run.Seed = uint64(i) }, "6,000 repeats"},
+		"a sweep":  {func(run *results.Run, i int) { run.Case = army(i + 1) }, "An even sample of the 6000 cells"},
+		"profiles": {func(run *results.Run, i int) { run.Profile = fmt.Sprint("p", i) }, "the first 24 of the 6000 profiles"},
+	} {
+		r := resultsOf()
+		for i := range n {
+			r.Runs = append(r.Runs, edited(runsOf(army(1), "veil", uint64(1000+i)), func(run *results.Run) { c.vary(run, i) })...)
+		}
+		report := newReport(arrange(r))
+		for name, svg := range report.files {
+			if len(svg) > 100_000 {
+				t.Errorf("%s: %s has %d bytes", shape, name, len(svg))
+			}
+		}
+		var page strings.Builder
+		if err := pageTemplate().Execute(&page, report); err != nil || page.Len() > pageRoom*2/3 || !strings.Contains(page.String(), c.says) {
+			t.Errorf("%s: a page of %d bytes should say %q; %v", shape, page.Len(), c.says, err)
+		}
 	}
 }

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
@@ -18,20 +17,44 @@ func spread[T any](items []T, n int) []T {
 	return picked
 }
 
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
+// A roster lists things once each, in the order of their first mention.
+type roster[T comparable] struct {
+	items  []T
+	places map[T]int
+}
+
+func (r *roster[T]) add(items ...T) {
+	for _, item := range items {
+		if _, known := r.places[item]; known {
+			continue
+		}
+		if r.places == nil {
+			r.places = map[T]int{}
+		}
+		r.places[item] = len(r.items)
+		r.items = append(r.items, item)
 	}
-	return append(list, item)
 }
 
-// order compares by place in a list. Strangers come last, since -1 wraps round.
-func order(list []string, x, y string) int {
-	return cmp.Compare(uint(slices.Index(list, x)), uint(slices.Index(list, y)))
+// compare orders two of the roster's items.
+func (r *roster[T]) compare(x, y T) int { return cmp.Compare(r.places[x], r.places[y]) }
+
+func filter[T any](list []T, keep func(T) bool) (kept []T) {
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
+func countOf[T any](list []T, holds func(T) bool) (n int) {
+	for _, item := range list {
+		if holds(item) {
+			n++
+		}
+	}
+	return n
 }
 
 // listing joins words as a sentence does.

@@ -3,7 +3,6 @@ package reports
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"

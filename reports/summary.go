@@ -41,11 +41,12 @@ func leadOver(cells []*cell, protocol string, other opponent, f figure) lead {
 		if !ours.complete() || theirs == nil {
 			continue
 		}
-		if ours.mean(f) < theirs.mean(f) {
+		ourMean, theirMean := ours.mean(f), theirs.mean(f)
+		if ourMean < theirMean {
 			won++
 		}
-		if theirs.complete() && ours.mean(f) > 0 && theirs.mean(f) > 0 {
-			factors = append(factors, theirs.mean(f)/ours.mean(f))
+		if theirs.complete() && ourMean > 0 && theirMean > 0 {
+			factors = append(factors, theirMean/ourMean)
 		}
 	}
 	return lead{estimate.GeometricMean(factors), len(factors), won}
@@ -109,7 +110,7 @@ func (a *arrangement) summary(cells []*cell) sheet.Table {
 		against := func(e *entry) lead { return leadOver(cells, e.protocol, bestRival(e.protocol), way.bytes) }
 		columns = append(columns,
 			column{sheet.Column{Name: way.name, Unit: "lead"}, func(e *entry) string { return against(e).text(len(cells)) }},
-			column{sheet.Column{Name: "cells", Unit: "won"}, func(e *entry) string { return fmt.Sprintf("%d/%d", against(e).won, len(cells)) }})
+			column{sheet.Column{Name: "cells", Unit: "won", Tied: true}, func(e *entry) string { return fmt.Sprintf("%d/%d", against(e).won, len(cells)) }})
 	}
 	average := func(name, unit string, f figure, scale float64, decimals int) {
 		columns = append(columns, column{sheet.Column{Name: name, Unit: unit}, func(e *entry) string {
@@ -117,12 +118,14 @@ func (a *arrangement) summary(cells []*cell) sheet.Table {
 		}})
 	}
 	if a.measured(missing) {
+		firstOfView := len(columns)
 		average("error", "tiles", positionError, 1, 4)
 		average("missing", "%", missing, 100, 3)
 		average("ghost", "%", ghost, 100, 3)
 		average("reveal", "p50 ms", revealP50, 1, 2)
 		average("reveal", "p99 ms", revealP99, 1, 2)
 		average("order", "p50 ms", orderP50, 1, 2)
+		tieTogether(columns[firstOfView:])
 	}
 	average("set-up", "bytes", setupBytes, 1, 0)
 	t := tabulate(a.pooled(cells), columns)

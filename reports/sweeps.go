@@ -69,7 +69,7 @@ func (a *arrangement) sweeps() []*sweep {
 
 // directions lists the quantities along which a cell could be part of a sweep.
 func (c *cell) directions() [][]string {
-	names := slices.Sorted(maps.Keys(c.Params))
+	names := c.paramNames
 	directions := [][]string{{tickRate}}
 	for i, name := range names {
 		directions = append(directions, []string{name})

@@ -29,6 +29,13 @@ type column struct {
 	text func(*entry) string
 }
 
+// tieTogether keeps columns side by side in a narrow terminal.
+func tieTogether(columns []column) {
+	for i := 1; i < len(columns); i++ {
+		columns[i].Tied = true
+	}
+}
+
 func meanColumn(name, unit string, f figure, scale float64, decimals int) column {
 	return column{sheet.Column{Name: name, Unit: unit}, func(e *entry) string { return sheet.Fixed(e.mean(f)*scale, decimals) }}
 }
@@ -55,7 +62,7 @@ func byteColumns(c *cell, name string, f figure) []column {
 	}
 	columns := []column{{sheet.Column{Name: name, Unit: unit}, func(e *entry) string { return format(e.mean(f)) }}}
 	if slices.ContainsFunc(c.entries, func(e *entry) bool { return len(e.valid) > 1 }) {
-		columns = append(columns, column{sheet.Column{Name: "±", Unit: "95%"}, func(e *entry) string {
+		columns = append(columns, column{sheet.Column{Name: "±", Unit: "95%", Tied: true}, func(e *entry) string {
 			_, margin := e.interval(f)
 			return format(margin)
 		}})
@@ -70,6 +77,7 @@ func (a *arrangement) cellTables(cells []*cell) []sheet.Table {
 		rest = append(rest, meanColumn("error", "tiles", positionError, 1, 3),
 			meanColumn("miss", "%", missing, 100, 1), meanColumn("ghost", "%", ghost, 100, 1),
 			pairColumn("reveal ms", "p50/p99", revealP50, revealP99), meanColumn("order", "ms", orderP50, 1, 0))
+		tieTogether(rest)
 	} else {
 		rest = append(rest, rateColumn("up", upBytes))
 	}
@@ -77,7 +85,7 @@ func (a *arrangement) cellTables(cells []*cell) []sheet.Table {
 		rest = append(rest, column{sheet.Column{Name: "thesis", Unit: "count"}, func(e *entry) string { return sheet.Bytes(e.mean(thesisBytes)) }})
 	}
 	if a.measured(removalLoops) {
-		rest = append(rest, column{sheet.Column{Name: "loops"}, func(e *entry) string {
+		rest = append(rest, column{sheet.Column{Name: "loops", Tied: true}, func(e *entry) string {
 			if loops := e.mean(removalLoops); loops > 0 && loops < 10 {
 				return sheet.Fixed(loops, 1)
 			}
@@ -111,7 +119,7 @@ func tabulate(entries []*entry, columns []column) sheet.Table {
 
 func ratioColumn(c *cell) column {
 	least := best(c.entries, downBytes)
-	return column{sheet.Column{Name: "ratio", Unit: "down"}, func(e *entry) string {
+	return column{sheet.Column{Name: "ratio", Unit: "down", Tied: true}, func(e *entry) string {
 		if e.complete() && e.mean(downBytes) == least.mean(downBytes) {
 			return "best"
 		}
@@ -238,7 +246,7 @@ func (a *arrangement) legend() []string {
 func (a *arrangement) caveats() []string {
 	const mostListed = 3
 	var notes []string
-	if tried := len(filter(a.Runs, func(r results.Run) bool { return r.Attempt <= 1 })); tried < a.Planned {
+	if tried := countOf(a.Runs, func(r results.Run) bool { return r.Attempt <= 1 }); tried < a.Planned {
 		notes = append(notes, fmt.Sprintf("Incomplete: only %d of %s took place.", tried, sheet.Count(a.Planned, "planned run")))
 	}
 	invalid := a.invalidRuns()
@@ -249,8 +257,9 @@ func (a *arrangement) caveats() []string {
 		}
 		notes = append(notes, note)
 	}
+	var reasons Reasons
 	for _, row := range invalid.Rows[:min(len(invalid.Rows), mostListed)] {
-		notes = append(notes, fmt.Sprintf("- %s, %s, seed %s, attempt %s: %s", row[0], row[1], row[2], row[3], row[4]))
+		notes = append(notes, fmt.Sprintf("- %s, %s, seed %s, attempt %s: %s", row[0], row[1], row[2], row[3], reasons.Abridge(row[4])))
 	}
 	if more := len(invalid.Rows) - mostListed; more > 0 {
 		notes = append(notes, fmt.Sprintf("- and %d more, which results.csv and report.html list", more))

@@ -161,7 +161,7 @@ func FuzzResults(f *testing.F) {
 		for _, format := range []Format{Table, CSV, Markdown} {
 			printed(t, &r, format)
 		}
-		if err := pageTemplate().Execute(io.Discard, arrange(&r).report()); err != nil {
+		if err := pageTemplate().Execute(io.Discard, newReport(arrange(&r))); err != nil {
 			t.Fatal(err)
 		}
 		if c, err := Compare(&r, &r, new(0.05)); err == nil {

@@ -34,9 +34,6 @@ not explain, or if the audit is inconclusive. It needs no root.`,
 			if options.Twins < audit.MinTwins || options.Twins > audit.MaxTwins {
 				return usageErrorf("--twins is %d; it must be from %d to %d", options.Twins, audit.MinTwins, audit.MaxTwins)
 			}
-			for i, name := range names {
-				names[i] = strings.TrimSpace(name)
-			}
 			protocols, err := catalogue.Choose(names)
 			if err != nil {
 				return usageError{err}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 	"github.com/rtsmeasure/rtsmeasure/reports"
-	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
 	"github.com/rtsmeasure/rtsmeasure/scenarios"
 )
 
@@ -28,7 +27,7 @@ var flagValues = []struct {
 	{"format", formatChoices, false},
 }
 
-var protocolChoices = namesOf(catalogue.All, func(e catalogue.Entry) string { return e.Name })
+func protocolChoices(*cobra.Command) []string { return protocolNames() }
 
 func namesOf[T any](all func() []T, name func(T) string) func(*cobra.Command) []string {
 	return func(*cobra.Command) (names []string) {

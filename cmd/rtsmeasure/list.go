@@ -100,6 +100,13 @@ func listSuites(w io.Writer) error {
 	return nil
 }
 
+func protocolNames() (names []string) {
+	for _, protocol := range catalogue.All() {
+		names = append(names, protocol.Name)
+	}
+	return names
+}
+
 func listProtocols(w io.Writer) error {
 	for _, protocol := range catalogue.All() {
 		fmt.Fprintf(w, "  %s\t%s\n", protocol.Name, protocol.Summary)

@@ -68,6 +68,7 @@ over links with delay and loss, and counts every byte in a capture.`,
 		newDoctorCommand(),
 	)
 	completeFlagValues(root)
+	root.SetFlagErrorFunc(explainValue)
 	return root
 }
 
@@ -76,7 +77,7 @@ func execute(root *cobra.Command) int {
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), trimLists(cmd.Flags()))
 		started = err == nil
 		return err
 	}

@@ -48,7 +48,7 @@ func (m *measureFlags) begin(newPlan planMaker, work func(context.Context, *expe
 		return err
 	}
 	plan.Version, plan.Command, plan.Host = version(), append([]string{"rtsmeasure"}, os.Args[1:]...), experiment.ThisHost()
-	plan.Started = time.Now().Truncate(time.Second)
+	plan.Started, plan.Catalogue = time.Now().Truncate(time.Second), protocolNames()
 
 	dir, err := createResultsDir(m.out, plan.Started, experiment.FileName(cmp.Or(plan.Suite, plan.Cases[0].Scenario)))
 	if err != nil {
@@ -95,6 +95,7 @@ func (m *measureFlags) resume(newPlan planMaker) error {
 	if err := dir.Lock(); err != nil {
 		return err
 	}
+	plan.Catalogue = protocolNames()
 	if err := plan.ChooseLinks(); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/reports"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
 )
 
@@ -29,8 +30,13 @@ func showProgress(progress *experiment.Progress) (stop func()) {
 	if term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
 		erase = eraseLine
 	}
+	var reasons reports.Reasons
+	var telling sync.Mutex
 	progress.Finished = func(run results.Run) {
 		if !run.Valid {
+			telling.Lock()
+			defer telling.Unlock()
+			run.Reason = reasons.Abridge(run.Reason)
 			fmt.Fprintf(os.Stderr, "%sinvalid: %s\n", erase, describeInvalid(run))
 		}
 	}

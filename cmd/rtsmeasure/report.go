@@ -64,6 +64,7 @@ func withSources(paths []string, use func([]results.Source) error) error {
 		if err != nil {
 			return err
 		}
+		loaded.Catalogue = protocolNames()
 		sources = append(sources, results.Source{Dir: dir, Results: loaded})
 	}
 	return use(sources)

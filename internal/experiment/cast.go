@@ -2,8 +2,8 @@ package experiment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/launch"
+	"github.com/rtsmeasure/rtsmeasure/internal/results"
 	"github.com/rtsmeasure/rtsmeasure/netns"
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 )
@@ -129,11 +130,11 @@ func (c *cast) await(ctx context.Context, deadline time.Time, condition func() b
 }
 
 // dismiss ends whatever is still running. How a program takes that is no fault,
-// but one that had already failed is.
+// but the first that had already failed is.
 func (c *cast) dismiss() (err error) {
 	for len(c.ended) > 0 {
 		_, failure := c.await(context.Background(), time.Now().Add(grace), func() bool { return len(c.ended) == 0 })
-		err = errors.Join(err, failure)
+		err = cmp.Or(err, failure)
 	}
 	signalAll := func(s os.Signal) {
 		for _, p := range c.started {
@@ -157,7 +158,8 @@ func (c *cast) dismiss() (err error) {
 	return err
 }
 
-// lastLines returns the end of a program's output, to follow a message.
+// lastLines returns the end of a program's output, to follow a message. A line
+// that it wrote many times running is there once.
 func (c *cast) lastLines(name string) string {
 	f, err := c.run.dir.Open(c.logFile(name))
 	if err != nil {
@@ -168,8 +170,8 @@ func (c *cast) lastLines(name string) string {
 	_, _ = f.Seek(-shownBytes, io.SeekEnd)
 	tail, _ := io.ReadAll(io.LimitReader(f, shownBytes))
 	lines := bytes.FieldsFunc(tail, func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(lines) == 0 {
+	if lines = slices.CompactFunc(lines, bytes.Equal); len(lines) == 0 {
 		return "; it wrote nothing"
 	}
-	return "; its last lines were:\n" + strings.ToValidUTF8(string(bytes.Join(lines[max(len(lines)-shownLines, 0):], []byte("\n"))), "?")
+	return results.LastLines + strings.ToValidUTF8(string(bytes.Join(lines[max(len(lines)-shownLines, 0):], []byte("\n"))), "?")
 }

@@ -2,7 +2,6 @@ package results
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // RecordSuffix ends the name of the file that a run leaves when it is finished.
@@ -70,13 +71,22 @@ func (d *Dir) SaveJSON(name string, value any) error {
 	})
 }
 
-// LoadVersioned reads a file that has a "format" field, if it is of a format
-// that this version knows.
-func (d *Dir) LoadVersioned(name string, value any) error {
+// Versioned is a pointer to a struct that embeds a [Header].
+type Versioned interface{ format() int }
+
+func (h *Header) format() int { return h.Format }
+
+// LoadVersioned reads a file, if it is of a format that this version knows.
+func (d *Dir) LoadVersioned(name string, value Versioned) error {
 	data, err := d.root.ReadFile(name)
 	if err != nil {
 		return d.located(err)
 	}
+	err = d.parse(name, data, value)
+	if err == nil && value.format() == Format {
+		return nil
+	}
+	// A newer format may fail to parse, and is then the thing to report.
 	var head struct{ Format int }
 	if err := d.parse(name, data, &head); err != nil {
 		return err
@@ -88,7 +98,7 @@ func (d *Dir) LoadVersioned(name string, value any) error {
 	case head.Format < 1:
 		return fmt.Errorf("%s has no format number, so rtsmeasure did not write it", filepath.Join(d.path, name))
 	}
-	return d.parse(name, data, value)
+	return err
 }
 
 func (d *Dir) parse(name string, data []byte, value any) error {

@@ -27,6 +27,9 @@ type Header struct {
 	Host    Host      `json:"host"`
 	TCP     TCP       `json:"tcp"`
 	Suite   string    `json:"suite,omitempty"`
+	// Catalogue is the protocols of the tool that makes the reports, whichever were
+	// run. It fixes their order and colours there, and is not stored.
+	Catalogue []string `json:"-"`
 	// Planned is the number of runs in the plan, without reruns.
 	Planned  int           `json:"planned"`
 	Profiles link.Profiles `json:"profiles"`
@@ -95,6 +98,10 @@ type Run struct {
 	Timing      *Timing     `json:"timing,omitempty"`
 	Achieved    *link.Stats `json:"achieved,omitempty"`
 }
+
+// LastLines comes between a command's failure and the end of its output, in a
+// run's Reason.
+const LastLines = "; its last lines were:\n"
 
 // The privileges of a protocol.
 const (

@@ -108,10 +108,10 @@ func (f Dots) SVG() template.HTML {
 				continue
 			}
 			y := y + row.dodge()*(float64(place)-float64(len(row.Dots)-1)/2)
-			for n, repeat := range dot.Repeats {
+			c.specks(len(dot.Repeats), dot.Color, func(n int) (float64, float64) {
 				// Spread over the row's height, so that equal repeats can be counted.
-				c.speck(x.at(repeat), y+12*((float64(n)+0.5)/float64(len(dot.Repeats))-0.5), dot.Color)
-			}
+				return x.at(dot.Repeats[n]), y + 12*((float64(n)+0.5)/float64(len(dot.Repeats))-0.5)
+			})
 			if dot.Margin > 0 {
 				c.line(x.at(dot.Mean-dot.Margin), y, x.at(dot.Mean+dot.Margin), y, dot.Color, 1.4)
 			}

@@ -140,8 +140,18 @@ func (c *canvas) marker(x, y float64, s Style, hollow bool, tip string) {
 		x, y, shapes[s.shape], escape(fill), escape(stroke), thickness, escape(tip))
 }
 
-func (c *canvas) speck(x, y float64, color string) {
-	fmt.Fprintf(c, `<circle cx="%.1f" cy="%.1f" r="1.8" fill="%s" opacity=".5"/>`, x, y, escape(color))
+// specks draws n repeats. In a crowd, one that would lie on another is left out,
+// which bounds the markup and keeps every outlier.
+func (c *canvas) specks(n int, color string, place func(i int) (x, y float64)) {
+	const crowd, spot = 100, 3
+	taken := map[[2]int]bool{}
+	for i := range n {
+		x, y := place(i)
+		if at := [2]int{int(x / spot), int(y / spot)}; n <= crowd || !taken[at] {
+			taken[at] = true
+			fmt.Fprintf(c, `<circle cx="%.1f" cy="%.1f" r="1.8" fill="%s" opacity=".5"/>`, x, y, escape(color))
+		}
+	}
 }
 
 // key lays out names in rows, each after a symbol that the caller draws.

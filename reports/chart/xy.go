@@ -139,13 +139,11 @@ func (c *canvas) point(p Point, s Style, x, y scale) {
 		return
 	}
 	px, py := x.at(p.X.Mean), y.at(p.Y.Mean)
-	for i, repeat := range p.Y.Repeats {
-		switch len(p.X.Repeats) {
-		case 0:
-			c.speck(px, y.at(repeat), s.Color)
-		case len(p.Y.Repeats):
-			c.speck(x.at(p.X.Repeats[i]), y.at(repeat), s.Color)
-		}
+	switch n := len(p.Y.Repeats); len(p.X.Repeats) {
+	case 0:
+		c.specks(n, s.Color, func(i int) (float64, float64) { return px, y.at(p.Y.Repeats[i]) })
+	case n:
+		c.specks(n, s.Color, func(i int) (float64, float64) { return x.at(p.X.Repeats[i]), y.at(p.Y.Repeats[i]) })
 	}
 	if p.Y.Margin > 0 {
 		c.line(px, y.at(p.Y.Mean-p.Y.Margin), px, y.at(p.Y.Mean+p.Y.Margin), s.Color, 1.2)

@@ -3,7 +3,9 @@ package sheet
 import (
 	"encoding/csv"
 	"io"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,10 +14,14 @@ var plainNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // CSV writes records, the first of which is the header. A field that a
 // spreadsheet would run as a formula gets a leading apostrophe.
-func CSV(w io.Writer, records [][]string) error {
+func CSV(w io.Writer, records [][]string) error { return StreamCSV(w, slices.Values(records)) }
+
+// StreamCSV is [CSV] for more records than should be held at once. It keeps none,
+// so each may reuse the slice of the last.
+func StreamCSV(w io.Writer, records iter.Seq[[]string]) error {
 	out := csv.NewWriter(w)
 	var fields []string
-	for _, record := range records {
+	for record := range records {
 		fields = fields[:0]
 		for _, field := range record {
 			field = Printable(field)

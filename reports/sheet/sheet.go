@@ -3,19 +3,17 @@
 //
 // Fill a [Table] with strings, for which [Number], [Bytes], [Percent] and their
 // like write the figures, and hand it to [Text], [Markdown] or [Table.HTML].
-// [CSV] takes plain records.
+// [CSV] and [StreamCSV] take plain records.
 package sheet
 
 import (
+	"bufio"
 	"fmt"
 	"html"
 	"html/template"
 	"io"
 	"strings"
 	"unicode"
-
-	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
 )
 
 // Table is a grid of text. One without columns is only its title and notes.
@@ -33,29 +31,29 @@ type Column struct {
 	Name, Unit string
 	// Left is for words. Numbers are aligned on the right.
 	Left bool
+	// Tied keeps a column beside the one before it, where a table is folded to fit
+	// a terminal. The first column, with those tied to it, begins every fold.
+	Tied bool
 }
 
-// lineWidth is where notes are wrapped in text.
-const lineWidth = 118
-
-// Text writes tables for a terminal, with a blank line between them.
-func Text(w io.Writer, tables ...Table) error { return write(w, tables, Table.text) }
-
 // Markdown writes tables as GitHub's Markdown.
-func Markdown(w io.Writer, tables ...Table) error { return write(w, tables, Table.markdown) }
-
-func write(w io.Writer, tables []Table, render func(Table) string) error {
-	parts := make([]string, len(tables))
+func Markdown(w io.Writer, tables ...Table) error {
+	out := bufio.NewWriter(w) // keeps its first error for Flush
 	for i, t := range tables {
-		parts[i] = strings.TrimRight(render(t), "\n") + "\n"
+		if i > 0 {
+			out.WriteString("\n")
+		}
+		out.WriteString(strings.TrimRight(t.markdown(), "\n") + "\n")
 	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
-	return err
+	return out.Flush()
 }
 
 // Printable replaces the characters that would move a terminal's cursor, turn
 // the direction of writing or be illegal in XML.
 func Printable(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -65,57 +63,6 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
-}
-
-func (t Table) text() string {
-	var b strings.Builder
-	line := func(s string) {
-		for l := range strings.SplitSeq(s, "\n") {
-			b.WriteString(strings.TrimRight(l, " ") + "\n")
-		}
-	}
-	if t.Title != "" {
-		line(Printable(t.Title))
-	}
-	if len(t.Columns) > 0 {
-		line(t.grid())
-	}
-	for _, note := range t.Notes {
-		indent := ""
-		if strings.HasPrefix(note, "- ") {
-			indent = "  "
-		}
-		line(strings.ReplaceAll(text.WrapSoft(Printable(note), lineWidth), "\n", "\n"+indent))
-	}
-	return b.String()
-}
-
-func (t Table) grid() string {
-	grid := table.NewWriter()
-	grid.SetStyle(table.Style{
-		Box:     table.BoxStyle{MiddleHorizontal: "─", MiddleSeparator: "  ", MiddleVertical: "  "},
-		Options: table.Options{SeparateColumns: true, SeparateHeader: true},
-	})
-	var header table.Row
-	var configs []table.ColumnConfig
-	for i, c := range t.Columns {
-		header = append(header, strings.TrimSuffix(Printable(c.Name)+"\n"+Printable(c.Unit), "\n"))
-		align := text.AlignRight
-		if c.Left {
-			align = text.AlignLeft
-		}
-		configs = append(configs, table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align})
-	}
-	grid.AppendHeader(header)
-	grid.SetColumnConfigs(configs)
-	for _, cells := range t.Rows {
-		row := make(table.Row, len(cells))
-		for i, cell := range cells {
-			row[i] = Printable(cell)
-		}
-		grid.AppendRow(row)
-	}
-	return grid.Render()
 }
 
 func (t Table) markdown() string {

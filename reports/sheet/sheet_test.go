@@ -43,3 +43,45 @@ func TestCellsStayText(t *testing.T) {
 		t.Error(html)
 	}
 }
+
+func TestAWideTableIsFoldedToFit(t *testing.T) {
+	table := Table{
+		Title: "A title of some length",
+		Columns: []Column{
+			{Name: "name", Left: true}, {Name: "down", Unit: "bytes"}, {Name: "up"}, {Name: "±", Tied: true}, {Name: "verdict", Left: true},
+		},
+		Rows:  [][]string{{"世界", "1,000", "20", "3", "ok"}},
+		Notes: []string{"- one two three four five"},
+	}
+	for width, want := range map[int]string{
+		math.MaxInt: `A title of some length
+name   down  up  ±  verdict
+      bytes
+────  ─────  ──  ─  ───────
+世界  1,000  20  3  ok
+- one two three four five
+`,
+		17: `A title of some
+length
+name   down
+      bytes
+────  ─────
+世界  1,000
+
+name  up  ±
+────  ──  ─
+世界  20  3
+
+name  verdict
+────  ───────
+世界  ok
+- one two three
+  four five
+`,
+	} {
+		var out strings.Builder
+		if err := textWithin(&out, width, []Table{table}); err != nil || out.String() != want {
+			t.Errorf("within %d: %v\n%s", width, err, &out)
+		}
+	}
+}

@@ -67,11 +67,27 @@ func (d dice) exponential(mean time.Duration) time.Duration {
 	}
 }
 
-// remove takes a random item out of a list that is not empty, and does not keep the rest in order.
-func remove[T any](d dice, items *[]T) T {
-	list := *items
-	i, last := d.index(len(list)), len(list)-1
-	item := list[i]
-	list[i], *items = list[last], list[:last]
+// A deck deals the items of a list in random order, and leaves the list as it is.
+type deck[T any] struct {
+	items []T
+	// moved has, by index, the last items that took the places of those dealt.
+	moved map[int]T
+}
+
+func newDeck[T any](items []T) *deck[T] { return &deck[T]{items, map[int]T{}} }
+
+func (d *deck[T]) isEmpty() bool { return len(d.items) == 0 }
+
+func (d *deck[T]) deal(dice dice) T {
+	i, last := dice.index(len(d.items)), len(d.items)-1
+	item := d.at(i)
+	d.moved[i], d.items = d.at(last), d.items[:last]
 	return item
+}
+
+func (d *deck[T]) at(i int) T {
+	if item, found := d.moved[i]; found {
+		return item
+	}
+	return d.items[i]
 }

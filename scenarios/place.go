@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -20,6 +22,7 @@ type builder struct {
 	taken    map[grid.Tile]bool
 	across   map[grid.Tile]grid.Tile // from the start of a unit on an edge to the end of its leg
 	listed   map[area][]grid.Tile    // what habitable has found
+	legs     map[edge][]leg          // what crossings has found
 }
 
 func newBuilder(p *plan, m *grid.Map, seed uint64) *builder {
@@ -27,7 +30,7 @@ func newBuilder(p *plan, m *grid.Map, seed uint64) *builder {
 	b := &builder{
 		plan: p, seed: seed, m: m, finder: grid.NewFinder(m),
 		setup: &rts.Setup{Rules: rules, Duration: p.settings.Duration},
-		taken: maps.Clone(p.pinned), across: map[grid.Tile]grid.Tile{}, listed: map[area][]grid.Tile{},
+		taken: maps.Clone(p.pinned), across: map[grid.Tile]grid.Tile{}, listed: map[area][]grid.Tile{}, legs: map[edge][]leg{},
 	}
 	b.mainland, _ = m.Mainland()
 	return b
@@ -91,14 +94,15 @@ func (b *builder) habitable(a area) []grid.Tile {
 // scatter gathers each squad round a random free tile of the group's area. It
 // returns too few tiles if there is no room.
 func (b *builder) scatter(g *group, dice dice) []grid.Tile {
-	var tiles, candidates []grid.Tile
+	var tiles []grid.Tile
+	var candidates *deck[grid.Tile]
 	for len(tiles) < g.count {
 		centre, found := b.guess(g.area, b.taken, dice)
 		if !found && candidates == nil {
-			candidates = slices.Clone(b.habitable(g.area))
+			candidates = newDeck(b.habitable(g.area))
 		}
-		for !found && len(candidates) > 0 {
-			centre = remove(dice, &candidates)
+		for !found && !candidates.isEmpty() {
+			centre = candidates.deal(dice)
 			found = !b.taken[centre]
 		}
 		if !found {
@@ -135,8 +139,11 @@ type leg struct{ from, to grid.Tile }
 // onEdge gives each unit a random leg across the edge, in either direction.
 func (b *builder) onEdge(g *group, dice dice) []grid.Tile {
 	var tiles []grid.Tile
-	for legs := b.crossings(g.edge); len(tiles) < g.count && len(legs) > 0; {
-		if l := remove(dice, &legs); !b.taken[l.from] {
+	if b.legs[*g.edge] == nil {
+		b.legs[*g.edge] = b.crossings(g.edge)
+	}
+	for legs := newDeck(b.legs[*g.edge]); len(tiles) < g.count && !legs.isEmpty(); {
+		if l := legs.deal(dice); !b.taken[l.from] {
 			b.taken[l.from], b.across[l.from] = true, l.to
 			tiles = append(tiles, l.from)
 		}
@@ -147,23 +154,19 @@ func (b *builder) onEdge(g *group, dice dice) []grid.Tile {
 // crossings lists the open legs that cross the edge of a group's joint sight.
 func (b *builder) crossings(e *edge) []leg {
 	var watchers []rts.Unit
-	left, top, right, bottom := b.m.Width(), b.m.Height(), 0, 0
+	var posts []grid.Tile
 	for _, at := range b.setup.Units[e.of.player][e.of.first:][:e.of.count] {
 		watchers = append(watchers, rts.Unit{Kind: at.Kind, Pos: rts.Centre(at.Tile)})
-		x, y := int(at.Tile.X), int(at.Tile.Y)
-		left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+		posts = append(posts, at.Tile)
 	}
 	if watchers == nil {
 		return nil
 	}
 	var field sight.Field
 	field.Reset(&b.setup.Rules, watchers)
-	reach := int(b.kinds[e.of.kind].Sight/rts.TileSize) + e.leg
-	near := area{b.terrain.clamp(left-reach, top-reach), b.terrain.clamp(right+reach, bottom+reach)}
 
 	var legs []leg
-	for i := range near.size() {
-		from := near.tile(i)
+	for from := range b.near(posts, int(b.kinds[e.of.kind].Sight/rts.TileSize)+e.leg) {
 		for _, to := range [...]grid.Tile{{X: from.X + int16(e.leg), Y: from.Y}, {X: from.X, Y: from.Y + int16(e.leg)}} {
 			if l := (leg{from, to}); l.crosses(&field, e.leg) && l.open(b.m) {
 				legs = append(legs, l, leg{to, from})
@@ -171,6 +174,26 @@ func (b *builder) crossings(e *edge) []leg {
 		}
 	}
 	return legs
+}
+
+// near returns, in reading order, the tiles within so many rows and columns of any post.
+func (b *builder) near(posts []grid.Tile, reach int) iter.Seq[grid.Tile] {
+	posts = slices.SortedFunc(slices.Values(posts), func(p, q grid.Tile) int { return cmp.Compare(p.X, q.X) })
+	return func(yield func(grid.Tile) bool) {
+		for y := range b.m.Height() {
+			x := 0
+			for _, post := range posts {
+				if down := y - int(post.Y); down < -reach || down > reach {
+					continue
+				}
+				for x = max(x, int(post.X)-reach); x <= min(int(post.X)+reach, b.m.Width()-1); x++ {
+					if !yield(grid.Tile{X: int16(x), Y: int16(y)}) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // crosses reports whether the leg's first quarter is all on one side of the edge

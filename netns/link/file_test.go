@@ -1,12 +1,15 @@
 package link
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
@@ -157,4 +160,59 @@ func FuzzTrace(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestATraceMayEndItsLinesInCR(t *testing.T) {
+	if !mustTrace(t, strings.Repeat("7\r", 50_000)).equal(mustTrace(t, strings.Repeat("7\n", 50_000))) {
+		t.Error("it reads differently")
+	}
+	// One byte at a time, a CRLF is always split between two reads.
+	for _, end := range []string{"\n", "\r", "\r\n"} {
+		_, err := ReadTrace("t", iotest.OneByteReader(strings.NewReader("1"+end+end+"x")))
+		testenv.WantError(t, err, "t:3:")
+	}
+}
+
+func TestALabelMayBeLeftEmpty(t *testing.T) {
+	found, err := Resolve(save(t, "dish.yaml", "name:\nsummary:\ndelay: 5ms\n"))
+	if err != nil || found[0].Name != "dish" || found[0].Summary != "" {
+		t.Errorf("got %v, %v", found, err)
+	}
+	_, err = Resolve(save(t, "dish.yaml", "delay:\n"))
+	testenv.WantError(t, err, "delay needs a single value")
+}
+
+func TestASharedTraceIsReadAndStoredOnce(t *testing.T) {
+	trace := save(t, "shared.trace", "1\n4\n")
+	all, err := ResolveAll([]string{
+		save(t, "a.yaml", "trace: "+trace+"\nclients: {1: {delay: 5ms}}"), save(t, "b.yaml", "trace: "+trace),
+		save(t, "c.yaml", "up: {trace: "+save(t, "shared.trace", "2\n")+"}"),
+	})
+	testenv.Must(t, err)
+	if all[0].Down.Trace != all[1].Up.Trace {
+		t.Error("the trace was read twice")
+	}
+	text, err := json.Marshal(Profiles(all))
+	testenv.Must(t, err)
+	var read Profiles
+	testenv.Must(t, json.Unmarshal(text, &read))
+	if strings.Count(string(text), `"gaps"`) != 2 || !reflect.DeepEqual([]Profile(read), all) {
+		t.Errorf("stored as %s", text)
+	}
+	text, err = json.Marshal(read[1])
+	testenv.Must(t, err)
+	var alone Profile
+	testenv.Must(t, json.Unmarshal(text, &alone))
+	if strings.Count(string(text), `"gaps"`) != 1 || !reflect.DeepEqual(alone, all[1]) {
+		t.Errorf("alone, stored as %s", text)
+	}
+}
+
+func TestATraceStoredWithoutADigestIsRead(t *testing.T) {
+	var read Profiles
+	const released = `{"trace": {"name": "t", "gaps": "YmQGBAAA//8="}}`
+	testenv.Must(t, json.Unmarshal([]byte(`[{"down": `+released+`, "up": `+released+`}]`), &read))
+	if want := mustTrace(t, "1\n4\n"); !read[0].Down.Trace.equal(want) || !read[0].Up.Trace.equal(want) {
+		t.Errorf("read %v", read[0].Up.Trace.slots)
+	}
 }

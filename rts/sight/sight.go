@@ -2,7 +2,8 @@
 //
 // A unit sees every position no further away than its kind's sight. Terrain
 // hides nothing. On each tick, give a [Field] the player's units with
-// [Field.Reset], and ask [Field.Sees] about each enemy.
+// [Field.Reset], and ask [Field.Sees] about each enemy. A [Watch] gives the same
+// answers, and is quicker when it is kept for a whole match.
 package sight
 
 import (
@@ -23,6 +24,9 @@ type Field struct {
 	buckets []int32 // the first eye of each bucket, counted from 1
 	eyes    []eye
 }
+
+// golden scatters the numbers that it multiplies.
+const golden = 0x9E3779B1
 
 type eye struct {
 	pos   rts.Vec
@@ -58,25 +62,32 @@ var nearby = [...]rts.Vec{
 }
 
 // Sees reports whether any unit sees the position.
-func (f *Field) Sees(pos rts.Vec) bool {
+func (f *Field) Sees(pos rts.Vec) bool { return f.seer(pos) != 0 }
+
+// seer returns an eye that sees a position, counted from 1, or else 0.
+func (f *Field) seer(pos rts.Vec) int32 {
 	for _, shift := range f.shifts {
 		x, y := pos.X>>shift, pos.Y>>shift
 		for _, offset := range &nearby {
 			for i := *f.bucket(x+offset.X, y+offset.Y, shift); i != 0; {
 				e := &f.eyes[i-1]
-				if d := pos.Sub(e.pos); uint64(d.Dot(d)) <= uint64(e.reach) {
-					return true
+				if e.sees(pos) {
+					return i
 				}
 				i = e.next
 			}
 		}
 	}
-	return false
+	return 0
+}
+
+func (e *eye) sees(pos rts.Vec) bool {
+	d := pos.Sub(e.pos)
+	return uint64(d.Dot(d)) <= uint64(e.reach)
 }
 
 func (f *Field) bucket(x, y int32, shift uint8) *int32 {
 	// Cells of a row stay neighbours in memory; rows are scattered.
-	const golden = 0x9E3779B1
 	row := (uint32(y) + uint32(shift)<<24) * golden >> 12
 	return &f.buckets[(row+uint32(x))&uint32(len(f.buckets)-1)]
 }

@@ -1,6 +1,7 @@
 package sight_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -14,6 +15,7 @@ func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
 	rules := &rts.Rules{Kinds: []rts.Kind{{Sight: 0}, {Sight: 300}, {Sight: rts.DefaultSight}, {Sight: 2048}, {Sight: 9000}}}
 	anywhere := func() rts.Vec { return rts.Vec{X: random.Int32N(60_000) - 5000, Y: random.Int32N(60_000) - 5000} }
 	var field sight.Field
+	var watch sight.Watch
 	seen := 0
 	const rounds, looks = 200, 200
 	for range rounds {
@@ -22,6 +24,7 @@ func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
 			units[i] = rts.Unit{Kind: rts.KindID(random.IntN(len(rules.Kinds))), Pos: anywhere()}
 		}
 		field.Reset(rules, units)
+		watch.Reset(rules, units)
 		for i := range looks {
 			pos := anywhere()
 			if i < len(units) {
@@ -32,7 +35,7 @@ func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
 				d, radius := pos.Sub(u.Pos), int64(rules.Kinds[u.Kind].Sight)
 				return d.Dot(d) <= radius*radius
 			})
-			if field.Sees(pos) != want {
+			if field.Sees(pos) != want || watch.Sees(pos) != want {
 				t.Fatalf("Sees(%v) is not %v among %v", pos, want, units)
 			}
 			if want {
@@ -42,5 +45,27 @@ func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
 	}
 	if seen < rounds*looks/10 || seen > rounds*looks*9/10 {
 		t.Errorf("%d positions were seen: too one-sided a test", seen)
+	}
+}
+
+// A client asks more than its server does, and the two must agree.
+func TestAWatchDoesNotDependOnEarlierQuestions(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	rules := &rts.Rules{Kinds: []rts.Kind{{Sight: rts.DefaultSight}}}
+	number := func() int32 { return []int32{0, 1 << 30, math.MaxInt32}[random.IntN(3)] + random.Int32N(4000) - 2000 }
+	var field sight.Field
+	var watch sight.Watch
+	for range 200 {
+		units := make([]rts.Unit, random.IntN(20))
+		for i := range units {
+			units[i].Pos = rts.Vec{X: number(), Y: number()}
+		}
+		field.Reset(rules, units)
+		watch.Reset(rules, units)
+		for range 200 {
+			if pos := (rts.Vec{X: number(), Y: number()}); watch.Sees(pos) != field.Sees(pos) {
+				t.Fatalf("a watch and a field disagree on %v among %v", pos, units)
+			}
+		}
 	}
 }

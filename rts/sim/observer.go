@@ -15,7 +15,7 @@ type Observer struct {
 	needs  rts.Privileges
 
 	view, opponent rts.View
-	field          sight.Field
+	field          sight.Watch
 	visible        []bool // by stable ID, on this tick
 	sighted        []bool // by stable ID, on the tick before
 	sightings      []sighting
@@ -33,7 +33,11 @@ type sighting struct {
 // Observer returns an observer for a player, for a protocol with some needs.
 func (w *World) Observer(p rts.Player, needs rts.Privileges) *Observer {
 	enemies := len(w.Units(p.Opponent()))
-	return &Observer{world: w, player: p, needs: needs, visible: make([]bool, enemies), sighted: make([]bool, enemies)}
+	// There is room for every enemy, so that Look never allocates.
+	return &Observer{
+		world: w, player: p, needs: needs, visible: make([]bool, enemies), sighted: make([]bool, enemies),
+		view: rts.View{Enemies: make([]rts.Unit, 0, enemies)}, sightings: make([]sighting, 0, enemies),
+	}
 }
 
 // Look returns the view of the present tick, valid until the next Step. It must

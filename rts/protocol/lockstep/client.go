@@ -26,7 +26,7 @@ type client struct {
 	sent   int         // of those
 	armies [rts.Players]*wire.Follower
 	sizes  [rts.Players]int
-	field  sight.Field
+	field  sight.Watch
 }
 
 func newClient(cfg rts.Config, port rts.ClientPort) rts.Client {

@@ -20,18 +20,12 @@ type client[Plan any] struct {
 
 	// lead is how much longer than half the shortest round trip an order takes.
 	lead time.Duration
-
-	// ahead is the mirror taken on to the last tick asked for, and unapplied
-	// counts the waiting orders that it has yet to apply. It is only a cache.
-	ahead     scene[Plan]
-	unapplied int
-	stale     bool
 }
 
 func newClient[Plan any](cfg rts.Config, port rts.ClientPort, predictor Predictor[Plan], strategy delivery.Strategy) *client[Plan] {
 	c := &client[Plan]{
 		reader: reader[Plan]{mirror: newMirror(cfg.Rules, predictor)}, port: port, link: delivery.NewEnd(port, strategy),
-		clock: wire.NewClock(cfg), up: upstream{terrain: cfg.Rules.Map}, stale: true,
+		clock: wire.NewClock(cfg), up: upstream{terrain: cfg.Rules.Map},
 	}
 	c.link.Queue(0, []byte{version})
 	return c
@@ -49,8 +43,9 @@ func (c *client[Plan]) Order(now time.Duration, order rts.Order) {
 	// It leaves from Wake, with any others given at this instant.
 	p.receipt = c.link.Queue(now, c.up.write(p))
 	c.waiting = append(c.waiting, p)
-	c.unapplied++
-	c.stale = c.stale || p.tick <= c.ahead.tick
+	if p.tick <= c.forecast.ahead.tick {
+		c.forecast.valid = false
+	}
 }
 
 func (c *client[Plan]) Receive(now time.Duration, ch rts.Channel, data []byte) error {
@@ -61,7 +56,6 @@ func (c *client[Plan]) Receive(now time.Duration, ch rts.Channel, data []byte) e
 		if err := c.read(record); err != nil {
 			return err
 		}
-		c.stale = true
 		c.observe(now)
 		for _, u := range c.changes[enemies].entered {
 			c.port.Sighted(u.ID)
@@ -106,14 +100,10 @@ func (c *client[Plan]) observeLanding(now time.Duration, newest promise) {
 }
 
 func (c *client[Plan]) ViewAt(tick rts.Tick, into *rts.View) {
-	if c.stale || tick < c.ahead.tick {
-		c.ahead.set(&c.scene)
-		c.unapplied, c.stale = len(c.waiting), false
-	}
-	c.unapplied = len(c.coast(&c.ahead, tick, c.waiting[len(c.waiting)-c.unapplied:]))
+	ahead := c.foresee(tick)
 	into.Tick = tick
-	into.Own = append(into.Own[:0], c.ahead.armies[own].Units...)
-	into.Enemies = append(into.Enemies[:0], c.ahead.armies[enemies].Units...)
+	into.Own = append(into.Own[:0], ahead.armies[own].Units...)
+	into.Enemies = append(into.Enemies[:0], ahead.armies[enemies].Units...)
 }
 
 func (c *client[Plan]) Draw(now time.Duration, into *rts.View) { c.clock.Draw(now, c, into) }

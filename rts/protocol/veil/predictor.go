@@ -8,9 +8,11 @@ import "github.com/rtsmeasure/rtsmeasure/rts"
 //
 // The server and the client must guess alike. Each result may depend only on the
 // arguments, the rules, and what [Adviser.Learn] has been told, and must be the
-// same on every machine. The client makes more calls than the server, as it draws
-// ahead of what it has heard. A unit's kind is always in the rules, but its
-// position and velocity may be anything, and so may an order.
+// same on every machine. Either end may make calls that the other does not: the
+// client draws ahead of what it has heard, and the server obeys an order before
+// the game has accepted it, and steps again if the game does not. A unit's kind is
+// always in the rules, but its position and velocity may be anything, and so may
+// an order.
 type Predictor[Plan any] interface {
 	// Step moves both armies on to a tick. It changes only positions, velocities
 	// and plans.
@@ -25,7 +27,7 @@ type Predictor[Plan any] interface {
 	Look(own []rts.Unit) Sight
 }
 
-// Sight is what a player sees on one tick. A *sight.Field is one.
+// Sight is what a player sees on one tick. A *sight.Watch or *sight.Field is one.
 type Sight interface {
 	Sees(pos rts.Vec) bool
 }

@@ -101,7 +101,8 @@ func (m *mirror[Plan]) codeVerdict(v verdict) verdict {
 type reader[Plan any] struct {
 	*mirror[Plan]
 	// waiting are the client's orders that no record has yet accounted for.
-	waiting []promise
+	waiting  []promise
+	forecast forecast[Plan]
 
 	// What the last record said, beside the mirror's changes.
 	heading  heading
@@ -124,6 +125,7 @@ func (r *reader[Plan]) read(record []byte) error {
 		return err
 	}
 	r.settled, r.waiting = r.waiting[:len(r.waiting)-len(waiting)], waiting
+	r.forecast.valid = false
 	r.learn()
 	return nil
 }
@@ -142,7 +144,7 @@ func (r *reader[Plan]) decode() (waiting []promise, err error) {
 	if !h.quiet {
 		lastSilent--
 	}
-	if len(r.coast(&r.scene, lastSilent, r.waiting[:h.landed])) > 0 {
+	if !r.catchUp(lastSilent, r.waiting[:h.landed]) {
 		return nil, errOrders
 	}
 	if h.quiet {

@@ -14,6 +14,9 @@ const (
 	// clockRecords is how many of a match's first records may be all that the
 	// client has to set its clock by.
 	clockRecords = 2
+	// maxRehearsed bounds the orders that are obeyed ahead of a tick, since sight is
+	// worked out again after each.
+	maxRehearsed = 8
 )
 
 type server[Plan any] struct {
@@ -24,7 +27,10 @@ type server[Plan any] struct {
 
 	// submitted are the orders that the game has been handed for the next tick.
 	submitted []promise
-	verdicts  []verdict
+	// rehearsed is how many of those the mirror has already obeyed, and
+	// rehearsedUnits how many units they name.
+	rehearsed, rehearsedUnits int
+	verdicts                  []verdict
 
 	// shown is the tick of the last view. The mirror may be one ahead of it.
 	shown     rts.Tick
@@ -50,9 +56,7 @@ func (s *server[Plan]) Show(now time.Duration, view *rts.View) {
 	s.prepare()
 	s.shown, s.prepareAt = s.tick, now
 	asPromised := s.judge(view.Orders)
-	if len(s.verdicts) > 0 {
-		s.look(&s.scene)
-	}
+	s.obey()
 	if asPromised && s.tick > 0 && s.foresaw(own, view.Own) && s.foresaw(enemies, view.Enemies) {
 		s.armies[enemies].drop(s.leaving[enemies])
 		s.landed += uint32(len(s.verdicts))
@@ -85,17 +89,51 @@ func (s *server[Plan]) needsStamp() bool {
 	return s.stampOwed || s.tick-s.lastRecord >= s.rules.TickAt(keepAlive)
 }
 
-// prepare predicts the next tick, unless that has been done. It needs no view, so
-// Wake does it once both players have been served, and it delays no packet.
+// prepare predicts the next tick as far as it can, expecting the game to apply the
+// orders that have come. It needs no view, so Wake does it between ticks, where it
+// delays no packet.
 func (s *server[Plan]) prepare() {
-	if s.prepareAt = rts.Never; s.tick == s.shown {
+	s.prepareAt = rts.Never
+	changed := s.tick == s.shown
+	if changed {
 		s.begin()
+	}
+	for _, p := range s.submitted[s.rehearsed:] {
+		// The game has not checked these, so a client can cause only so much work.
+		units := s.rehearsedUnits + len(p.order.Units)
+		if s.rehearsed == maxRehearsed || units > len(s.armies[own].Units) {
+			break
+		}
+		s.predictor.Obey(s.armies[own], p.order)
+		s.rehearsed, s.rehearsedUnits, changed = s.rehearsed+1, units, true
+	}
+	if changed {
 		s.look(&s.scene)
 	}
 }
 
-// judge matches the orders that the game applied with those that it was handed,
-// and applies them to the mirror. It reports whether the client foresaw it all.
+// obey brings the mirror in line with the verdicts.
+func (s *server[Plan]) obey() {
+	done := s.rehearsed
+	s.rehearsed, s.rehearsedUnits = 0, 0
+	if slices.ContainsFunc(s.verdicts[:done], func(v verdict) bool { return v.fate != applied }) {
+		s.set(&s.before)
+		s.step(&s.scene)
+		done = 0
+	}
+	if done == len(s.verdicts) {
+		return
+	}
+	for _, v := range s.verdicts[done:] {
+		if v.fate != refused {
+			s.predictor.Obey(s.armies[own], v.order)
+		}
+	}
+	s.look(&s.scene)
+}
+
+// judge matches the orders that the game applied with those that it was handed.
+// It reports whether the client foresaw it all.
 func (s *server[Plan]) judge(orders []rts.Order) (asPromised bool) {
 	waiting, foreigners := s.submitted, 0
 	s.verdicts, asPromised = s.verdicts[:0], true
@@ -116,9 +154,8 @@ func (s *server[Plan]) judge(orders []rts.Order) (asPromised bool) {
 			s.verdicts, asPromised = append(s.verdicts, verdict{foreign, order}), false
 			foreigners++
 		default:
-			continue // its units will be corrected one by one
+			// Its units will be corrected one by one.
 		}
-		s.predictor.Obey(s.armies[own], order)
 	}
 	refuse(len(waiting))
 	s.submitted = s.submitted[:0]
@@ -160,7 +197,7 @@ func (s *server[Plan]) Receive(now time.Duration, ch rts.Channel, data []byte) e
 		case s.finished:
 			s.disown(now, p)
 		default:
-			s.submitted = append(s.submitted, p)
+			s.submitted, s.prepareAt = append(s.submitted, p), now
 			s.port.Submit(p.order)
 		}
 		return err

@@ -15,7 +15,7 @@ type walker struct {
 	rules  *rts.Rules
 	finder *grid.Finder
 	army   *motion.Army
-	field  sight.Field
+	field  sight.Watch
 	trails [1 << trailBits]trail
 
 	// The rest serves votes, and changes none of them.
@@ -66,7 +66,10 @@ const (
 )
 
 func newWalker(cfg rts.Config) Predictor[walk] {
-	return &walker{rules: cfg.Rules, finder: cfg.Finder, army: motion.NewArmy(cfg.Rules, cfg.Finder)}
+	return &walker{
+		rules: cfg.Rules, finder: cfg.Finder, army: motion.NewArmy(cfg.Rules, cfg.Finder),
+		from: make([]grid.Tile, 0, voterTiles/voterSpacing), to: make([]grid.Tile, 0, voterTiles),
+	}
 }
 
 func (w *walker) Look(own []rts.Unit) Sight {

@@ -203,8 +203,13 @@ func (e *End) failed(now time.Duration) {
 
 func (e *End) release(now time.Duration, count int) {
 	freed := e.chunks[count-1].end - e.dataBase
-	e.data, e.dataBase = slices.Delete(e.data, 0, freed), e.dataBase+freed
-	e.chunks, e.base, e.sent = slices.Delete(e.chunks, 0, count), e.base+count, e.sent-count
+	if len(e.chunks) > window {
+		// Moving a long backlog up at each acknowledgement would take quadratic time.
+		e.data, e.chunks = e.data[freed:], e.chunks[count:]
+	} else {
+		e.data, e.chunks = slices.Delete(e.data, 0, freed), slices.Delete(e.chunks, 0, count)
+	}
+	e.dataBase, e.base, e.sent = e.dataBase+freed, e.base+count, e.sent-count
 	e.timeouts, e.patientUntil = 0, 0
 	if e.sent < len(e.chunks) {
 		e.sendDue = now

@@ -10,7 +10,7 @@
 //   - Set-up and the drain finish, no end returns an error, and no datagram is
 //     larger than [rts.MaxDatagram].
 //   - Over a perfect link [rts.Exact.ViewAt] gives the entitled view on every tick,
-//     and Draw is within two ticks of it.
+//     and Draw is within two ticks of it, in positions and in which enemies it shows.
 //   - After a bad link ViewAt does so again, once it has been perfect for [Recovery].
 //   - After the drain ViewAt gives the last view, and so does Draw if all is at rest.
 //   - Every enemy that is drawn has been Sighted. No sighting is Sighted twice.
@@ -49,7 +49,8 @@ type Options struct {
 	// Its view is compared only in matches that had none.
 	NoRepair bool
 	// SplitsOrders is for a client that sends an order as one for each unit that
-	// it owns and that can move. The game must then apply those, in turn.
+	// it owns and that can move, to the unit's tile of the formation or to the
+	// tile clicked. The game must then apply those, in turn.
 	SplitsOrders bool
 
 	// Seeds is how many random worlds a case tries, where it is cheap. Zero means 4.
@@ -98,7 +99,7 @@ func Run(t *testing.T, protocol rts.Protocol, options Options) {
 //	any-views        with Options.AnyViews, over perfect and bad links
 func Cases(protocol rts.Protocol, options Options) []Case {
 	s := suite{protocol, options}
-	seeds := cmp.Or(options.Seeds, 4)
+	seeds := cmp.Or(max(options.Seeds, 0), 4)
 	cases := []Case{
 		s.each("perfect-link", seeds, s.perfectLink),
 		s.each("bad-link", 2*seeds, s.badLink),

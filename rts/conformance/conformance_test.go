@@ -10,6 +10,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/conformance"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/batched"
+	"github.com/rtsmeasure/rtsmeasure/rts/protocol/command"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/delta"
 )
 
@@ -183,6 +184,24 @@ func TestBrokenProtocolsFail(t *testing.T) {
 		{"has a slow clock", "long-silence", "is drawn at", breakClient(func(c *faultyClient, _ *clientPort) {
 			c.draw = func(now time.Duration, into *rts.View) { c.Client.Draw(now-time.Second, into) }
 		})},
+		{"draws no moving enemy", "perfect-link", "has not been both", breakClient(func(c *faultyClient, _ *clientPort) {
+			c.draw = func(now time.Duration, into *rts.View) {
+				c.Client.Draw(now, into)
+				into.Enemies = slices.DeleteFunc(into.Enemies, func(u rts.Unit) bool { return !u.Vel.IsZero() })
+			}
+		})},
+		{"draws enemies that have left, until all is still", "perfect-link", "has not been both", breakClient(func(c *faultyClient, _ *clientPort) {
+			var last []rts.Unit
+			c.draw = func(now time.Duration, into *rts.View) {
+				c.Client.Draw(now, into)
+				for _, u := range last {
+					if i, held := rts.Find(into.Enemies, u.ID); !held && slices.ContainsFunc(into.Own, func(u rts.Unit) bool { return !u.Vel.IsZero() }) {
+						into.Enemies = slices.Insert(into.Enemies, i, u)
+					}
+				}
+				last = slices.Clone(into.Enemies)
+			}
+		})},
 		{"counts its pictures", "pure-drawing", "changed", drifting(func() func() int32 {
 			draws := int32(0)
 			return func() int32 { draws++; return draws % 5 }
@@ -208,5 +227,21 @@ func TestBrokenProtocolsFail(t *testing.T) {
 			}
 			t.Log(strings.SplitN(err.Error(), "\n", 2)[0])
 		})
+	}
+}
+
+func TestASplitOrderMustKeepItsPlace(t *testing.T) {
+	astray := command.Protocol()
+	astray.NewServer = func(cfg rts.Config, real rts.ServerPort) rts.Server {
+		return command.Protocol().NewServer(cfg, &serverPort{real.Send, func(order rts.Order) {
+			order.To.X /= 2
+			real.Submit(order)
+		}})
+	}
+	// This case ends with units moving, so no picture gives the fault away.
+	cases := conformance.Cases(astray, conformance.Options{Approximate: true, SplitsOrders: true})
+	i := slices.IndexFunc(cases, func(c conformance.Case) bool { return c.Name == "heavy-loss" })
+	if err := cases[i].Check(); err == nil || !strings.Contains(err.Error(), "applied as") {
+		t.Errorf("got %v", err)
 	}
 }

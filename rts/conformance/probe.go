@@ -22,6 +22,7 @@ type probe struct {
 	client   rts.Client
 	entitled rts.View // the last one shown
 	sighted  map[rts.UnitID]bool
+	astray   map[stray]int // for how many pictures in a row
 
 	decoder        rts.Decoder
 	given, decoded int // bytes

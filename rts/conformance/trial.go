@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -129,18 +130,39 @@ func (t *trial) draw(m *virtual.Match, p rts.Player) error {
 	return probe.err
 }
 
-// checkClock holds the picture to the entitled view, give or take two ticks.
+// drawSlack is how many ticks a picture may be early or late over a perfect link.
+const drawSlack = 2
+
+// stray is an enemy that is a ghost in a picture, or else missing from it.
+type stray struct {
+	id    rts.UnitID
+	ghost bool
+}
+
+// checkClock holds the picture to the entitled view, give or take drawSlack.
 func (t *trial) checkClock(p rts.Player) error {
-	rules, entitled := &t.setup.Rules, &t.probes[p].entitled
-	if len(t.picture.Own) != len(entitled.Own) {
-		return fmt.Errorf("%d own units are drawn, of %d", len(t.picture.Own), len(entitled.Own))
+	rules, probe := &t.setup.Rules, &t.probes[p]
+	astray := map[stray]int{}
+	for want, got := range wire.Pairs(probe.entitled.Enemies, t.picture.Enemies) {
+		if want != nil && got != nil {
+			continue
+		}
+		u := cmp.Or(want, got)
+		key := stray{u.ID, want == nil}
+		if astray[key] = probe.astray[key] + 1; astray[key] > 2*drawSlack {
+			return fmt.Errorf("enemy %s is in sight or drawn, but has not been both for %d pictures", wire.DescribeUnit(*u), astray[key])
+		}
 	}
-	for _, lists := range [][2][]rts.Unit{{entitled.Own, t.picture.Own}, {entitled.Enemies, t.picture.Enemies}} {
+	probe.astray = astray
+	if !slices.EqualFunc(probe.entitled.Own, t.picture.Own, func(a, b rts.Unit) bool { return a.ID == b.ID }) {
+		return fmt.Errorf("the %d own units that are drawn are not the player's %d", len(t.picture.Own), len(probe.entitled.Own))
+	}
+	for _, lists := range [][2][]rts.Unit{{probe.entitled.Own, t.picture.Own}, {probe.entitled.Enemies, t.picture.Enemies}} {
 		for want, got := range wire.Pairs(lists[0], lists[1]) {
 			if want == nil || got == nil {
 				continue
 			}
-			allowed := 2 * (int64(rules.Kinds[want.Kind].Speed)/int64(rules.TickRate) + 2)
+			allowed := drawSlack * (int64(rules.Kinds[want.Kind].Speed)/int64(rules.TickRate) + 2)
 			if off := got.Pos.Sub(want.Pos); off.Dot(off) > allowed*allowed {
 				return fmt.Errorf("unit %s is drawn at %s", wire.DescribeUnit(*want), wire.DescribePos(got.Pos))
 			}
@@ -202,47 +224,4 @@ func compareList(whose string, entitled, held []rts.Unit) error {
 		}
 	}
 	return nil
-}
-
-func (t *trial) checkOrders(m *virtual.Match, p rts.Player) error {
-	due := t.dueOrders(p)
-	applied := 0
-	for _, slot := range m.Host.Log().Slots {
-		for _, got := range slot.Orders[p] {
-			if applied == len(due) {
-				return fmt.Errorf("an order too many was applied: %s", wire.DescribeOrder(got))
-			}
-			if want := due[applied]; !slices.Equal(got.Units, want.Units) || got.To != want.To && !t.SplitsOrders {
-				return fmt.Errorf("order %d was applied as %q, not %q", applied, wire.DescribeOrder(got), wire.DescribeOrder(want))
-			}
-			applied++
-		}
-	}
-	if applied < len(due) && !t.unfinished {
-		return fmt.Errorf("only %d orders of %d were applied", applied, len(due))
-	}
-	return nil
-}
-
-// dueOrders returns the orders of a script that the game should apply.
-func (t *trial) dueOrders(p rts.Player) []rts.Order {
-	rules, units := &t.setup.Rules, t.setup.Units[p]
-	stranger := func(id rts.UnitID) bool { return int64(id) >= int64(len(units)) }
-	var due []rts.Order
-	for _, click := range t.setup.Scripts[p] {
-		order := click.Order
-		distinct := len(slices.Compact(slices.Sorted(slices.Values(order.Units))))
-		switch {
-		case !rules.Map.Contains(order.To):
-		case t.SplitsOrders:
-			for i, id := range order.Units {
-				if !stranger(id) && rules.Kinds[units[id].Kind].Speed > 0 {
-					due = append(due, rts.Order{Units: order.Units[i : i+1], To: order.To})
-				}
-			}
-		case distinct > 0 && distinct == len(order.Units) && !slices.ContainsFunc(order.Units, stranger):
-			due = append(due, order)
-		}
-	}
-	return due
 }

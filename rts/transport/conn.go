@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -268,10 +269,11 @@ func (c *Conn) HangUp(ctx context.Context) {
 	}
 }
 
-// Close closes the sockets.
+// Close closes the sockets, and the loop lets go of the end.
 func (c *Conn) Close() {
 	c.loop.Do(func(time.Duration) {
 		c.stopped = true
+		c.loop.conns = slices.DeleteFunc(c.loop.conns, func(other *Conn) bool { return other == c })
 		if c.stream != nil {
 			c.stream.finish()
 			c.stream.tcp.Close()

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"runtime"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/transport"
@@ -141,4 +143,20 @@ func TestBadAndStrayDatagramsAreIgnored(t *testing.T) {
 	if s := p.server.Status(); s.Rejected != 1 || s.Ended {
 		t.Errorf("got %+v", s)
 	}
+}
+
+func TestALoopLetsGoOfAClosedConnection(t *testing.T) {
+	p := &pair{t: t, loop: transport.NewLoop()}
+	conn, err := p.loop.Listen(netip.MustParseAddrPort("127.0.0.1:0"), rts.Datagram, transport.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	end := newRecorder()
+	held := weak.Make(end)
+	conn.Drive(end, func(time.Duration) {})
+	conn.Close()
+	p.await("the end to be freed", func() bool {
+		runtime.GC()
+		return held.Value() == nil
+	})
 }

@@ -100,7 +100,7 @@ type Finding struct {
 	Leaked int `json:"leaked"`
 	// Discarded pairs turned out not to be twins, and others took their place.
 	Discarded int `json:"discarded"`
-	// Packets is how many were compared, counting one twin of each pair.
+	// Packets is how many were found equal, counting one twin of each pair.
 	Packets int `json:"packets"`
 	// Evidence is from the first pair that leaked, if any did.
 	Evidence *Evidence `json:"evidence,omitempty"`

@@ -39,7 +39,8 @@ type Match struct {
 	Clients [rts.Players]rts.Client
 	// Zero is the time of tick 0 on the network's clock; Never during set-up.
 	Zero time.Duration
-	// Logs are the clients' logs, for [match.NewReplay].
+	// Logs are the clients' logs, for [match.NewReplay]. They hold all that was
+	// received, so a long match that is not replayed should Reset them as it goes.
 	Logs [rts.Players]bytes.Buffer
 	// Drained reports that everything was delivered after the last tick.
 	Drained bool

@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # Measures `rtsmeasure run` itself: how quickly it answers, and what it takes of
-# the machine. Give the parts to run, or none for all (about 12 minutes).
+# the machine. Give the parts to run, or none for all (about 17 minutes).
 #
-#   parts: main crowd study battle long commands
+#   parts: main crowd study battle long commands tenfold
 #
-# Results are left in $OUT if that is set. Debian packages: jq hyperfine
+# Results are left in $OUT if that is set. Debian packages: jq hyperfine curl iperf3
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 out=${OUT:-$work}
+mkdir -p "$out"
 tool=$work/rtsmeasure
 CGO_ENABLED=0 go build -o "$tool" ./cmd/rtsmeasure
 
@@ -26,11 +27,24 @@ footprint() {
 	done 2>/dev/null | awk '{ sum[$1] += $2 } END { printf "%.0f %d %d\n", sum["Pss:"] * 1024 / 1e6, sum["Descriptors:"], sum["Threads:"] }'
 }
 
+# peak COMMAND... runs a command, and prints the most memory that the build held meanwhile.
+peak() {
+	"$@" &
+	local running=$! most=0 memory
+	while kill -0 "$running" 2>/dev/null; do
+		read -r memory _ < <(footprint)
+		most=$((memory > most ? memory : most))
+		sleep 0.25
+	done
+	wait "$running"
+	echo "  at most $most MB (PSS)"
+}
+
 # timed NAME ARGUMENT... runs a plan, and sets it against its matches end to end.
 timed() {
 	local name=$1 began=$EPOCHREALTIME
 	shift
-	"$tool" run "$@" --out "$out/$name" >"$out/$name.txt" || true
+	"$tool" "$@" --out "$out/$name" >"$out/$name.txt" || true
 	jq -r --arg began "$began" --arg ended "$EPOCHREALTIME" '
 		(($ended | tonumber) - ($began | tonumber)) as $took | [.runs[] | select(.valid)] as $valid | ($valid | map(.seconds) | add) as $played
 		| "  \($valid | length) of \(.planned) runs valid, after \((.runs | length) - .planned) reruns, in \($took * 100 | round / 100) s;"
@@ -39,15 +53,15 @@ timed() {
 
 main() {
 	echo "rapid-in-out, state and command on clean, 10 repeats"
-	timed main --scenario rapid-in-out --repeat 10 --protocol state,command --profile clean
+	timed main run --scenario rapid-in-out --repeat 10 --protocol state,command --profile clean
 	echo "rapid-in-out, every protocol on clean and lossy, 10 repeats"
-	timed default --scenario rapid-in-out --repeat 10
+	timed default run --scenario rapid-in-out --repeat 10
 	echo "One run of 2 s"
-	timed single --scenario rapid-in-out --repeat 1 --protocol command --profile clean --duration 2s
+	timed single run --scenario rapid-in-out --repeat 1 --protocol command --profile clean --duration 2s
 }
 
 crowd() {
-	local plan=(--scenario rapid-in-out --protocol "state,command") memory
+	local plan=(run --scenario rapid-in-out --protocol "state,command") memory
 	echo "64 matches at once"
 	timed crowd "${plan[@]}" --repeat 16 --jobs 64 &
 	sleep 8
@@ -61,29 +75,22 @@ crowd() {
 
 study() {
 	echo "The study suite, 10 repeats"
-	timed study --suite study --repeat 10
+	timed study run --suite study --repeat 10
 	hyperfine -N --runs 3 --style none --export-json "$work/report.json" "$tool report $out/study"
 	jq -r '"  its report is rebuilt in \(.results[0].mean * 100 | round / 100) s"' "$work/report.json"
 }
 
 battle() {
-	local protocol peak memory running
+	local protocol
 	for protocol in state command batched orts delta lockstep veil; do
 		echo "battle at 5,000 a side, $protocol on lossy"
-		timed "battle-$protocol" --scenario battle --set units=5000 --protocol "$protocol" --profile lossy --repeat 1 &
-		running=$! peak=0
-		while kill -0 "$running" 2>/dev/null; do
-			read -r memory _ < <(footprint)
-			peak=$((memory > peak ? memory : peak))
-			sleep 0.5
-		done
-		echo "  at most $peak MB (PSS)"
+		peak timed "battle-$protocol" run --scenario battle --set units=5000 --protocol "$protocol" --profile lossy --repeat 1
 	done
 }
 
 long() {
 	echo "2,000 runs of half a second: MB (PSS), descriptors and threads every 10 s"
-	timed long --scenario rapid-in-out --protocol state,command --duration 500ms --repeat 500 --jobs 16 &
+	timed long run --scenario rapid-in-out --protocol state,command --duration 500ms --repeat 500 --jobs 16 &
 	local running=$!
 	while sleep 10 && kill -0 "$running" 2>/dev/null; do
 		echo "  $(footprint)"
@@ -108,10 +115,45 @@ commands() {
 	jq -r '.results[] | "  \(.command): \(.mean * 100 | round / 100) s"' "$work/commands.json"
 }
 
-[[ $# -gt 0 ]] || set -- main crowd study battle long commands
+# since TIME prints the seconds that have passed.
+since() { jq -n "($EPOCHREALTIME - $1) * 100 | round / 100"; }
+
+# first_frame ARGUMENT... plays for 3 s, and opens the stream as the page would.
+first_frame() {
+	local began=$EPOCHREALTIME address
+	rm -rf "$work/play"
+	{ timeout 60 "$tool" play --duration 3s --out "$work/play" "$@" || true; } | {
+		address=$(grep -m 1 -o 'http://[^ ]*')
+		printf '  its address after %s s' "$(since "$began")"
+		grep -q -m 1 '^event: frame' < <(curl -sN --max-time 30 "${address}events?watch=veil")
+		echo ", its first frame after $(since "$began") s"
+		cat >/dev/null
+	}
+}
+
+tenfold() {
+	local change usual=(run --scenario battle --protocol veil --profile clean --repeat 1 --duration 10s)
+	for change in '' --set=units=2000 --set=units=5000 --set=size=1280 --set=size=4096 --tick-rate=240 --repeat=10 --duration=100s; do
+		echo "battle for 10 s, veil on clean $change"
+		peak timed "tenfold$change" "${usual[@]}" ${change:+"$change"}
+	done
+	for change in 2x1 20x1 2x10; do
+		echo "exec for 5 s: clients x thousands of datagrams a second down to each, $change"
+		# shellcheck disable=SC2016 # These are for the commands' own shells.
+		peak timed "exec-$change" exec --profile clean --repeat 1 --clients "${change%x*}" \
+			--server 'for n in $(seq $RTSMEASURE_CLIENTS); do iperf3 -s -1 -p $((5200 + n)) & done; wait' \
+			--client 'iperf3 -c $RTSMEASURE_SERVER_ADDR -p $((5200 + RTSMEASURE_CLIENT)) -R -u -l 125 -t 5 -b '"${change#*x}M"
+	done
+	for change in units=200 units=2000 size=1280; do
+		echo "play, battle with $change, every protocol"
+		peak first_frame --scenario battle --set "$change"
+	done
+}
+
+[[ $# -gt 0 ]] || set -- main crowd study battle long commands tenfold
 for part; do
 	case $part in
-	main) main ;; crowd) crowd ;; study) study ;; battle) battle ;; long) long ;; commands) commands ;;
+	main) main ;; crowd) crowd ;; study) study ;; battle) battle ;; long) long ;; commands) commands ;; tenfold) tenfold ;;
 	*) echo "runs.sh: unknown part $part" >&2 && exit 2 ;;
 	esac
 done

@@ -16,6 +16,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/internal/experiment"
 	"github.com/rtsmeasure/rtsmeasure/internal/play"
 	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/internal/sudo"
 	"github.com/rtsmeasure/rtsmeasure/netns"
 	"github.com/rtsmeasure/rtsmeasure/reports"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
@@ -188,7 +189,7 @@ func (p *playFlags) finish(match *experiment.Live, dir *results.Dir, err error) 
 // replayCommand returns the command that measures a recording as it was played.
 func (p *playFlags) replayCommand(recording string, plan *experiment.Plan) string {
 	words := []string{"rtsmeasure run --scenario", shellWord(recording)}
-	if _, _, ok := results.SudoCaller(); ok {
+	if _, _, ok := sudo.Caller(); ok {
 		words = slices.Insert(words, 0, "sudo")
 	}
 	if p.set.Changed("against") {

@@ -106,7 +106,7 @@ func rules(protocols, fogSafe []string) []rule {
 		// Results hold the types of a capture's counts, a link's settings and an audit's report.
 		{"reports read results only", []string{"./reports"},
 			projectBeyond("./reports", "./internal/results", "./capture", "./netns/link", "./rts/audit"), false},
-		{"results are plain data", []string{"./internal/results"}, projectBeyond("./capture", "./netns/link"), false},
+		{"results are plain data", []string{"./internal/results"}, projectBeyond("./capture", "./netns/link", "./internal/sudo"), false},
 	}
 }
 

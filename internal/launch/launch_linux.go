@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rtsmeasure/rtsmeasure/internal/results"
+	"github.com/rtsmeasure/rtsmeasure/internal/sudo"
 )
 
 // Command returns a command that runs a line of shell. Its exit status is the
@@ -82,7 +82,7 @@ func startShell(line string) (pid int, err error) {
 	cmd := exec.Command("/bin/sh", "-c", line)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	gid := os.Getegid()
-	if callerUID, callerGID, ok := results.SudoCaller(); ok {
+	if callerUID, callerGID, ok := sudo.Caller(); ok {
 		gid = callerGID
 		becomeCaller(cmd, callerUID, callerGID)
 	}

@@ -2,22 +2,15 @@ package results
 
 import (
 	"errors"
-	"os"
-	"strconv"
 	"syscall"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/sudo"
 )
 
 type chownFunc func(name string, uid, gid int) error
 
-// SudoCaller returns the user who became root through sudo, if one did.
-func SudoCaller() (uid, gid int, ok bool) {
-	uid, uidErr := strconv.Atoi(os.Getenv("SUDO_UID"))
-	gid, gidErr := strconv.Atoi(os.Getenv("SUDO_GID"))
-	return uid, gid, os.Geteuid() == 0 && uidErr == nil && gidErr == nil
-}
-
 func giveToCaller(chown chownFunc, name string) error {
-	uid, gid, ok := SudoCaller()
+	uid, gid, ok := sudo.Caller()
 	if !ok {
 		return nil
 	}

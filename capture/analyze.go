@@ -28,8 +28,8 @@ type Analysis struct {
 }
 
 // Flow is the traffic between two endpoints over one transport: what Wireshark
-// calls a conversation. Each TCP connection is a flow of its own, even on ports
-// used before. All frames of transport [Other] are one flow, from A to B.
+// calls a conversation. A SYN with a new sequence number begins a new flow, even
+// on ports used before. All frames of transport [Other] are one flow, from A to B.
 type Flow struct {
 	Transport Transport `json:"transport"`
 	Part      Part      `json:"part,omitempty"`

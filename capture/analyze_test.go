@@ -218,9 +218,9 @@ func TestPiecesSeenInsideAndOutsideATunnelStayApart(t *testing.T) {
 
 func TestFramesALittleOutOfOrderKeepTheirIntervals(t *testing.T) {
 	var records []record
-	for tick := range time.Duration(100) {
-		for _, offset := range []time.Duration{20, 10, 0} { // as if stamped on three CPUs
-			at := tick*30*time.Millisecond + offset*time.Microsecond
+	for tick := range 100 {
+		for _, offset := range []int{20, 10, 0} { // as if stamped on three CPUs
+			at := time.Duration(tick*30_000+offset) * time.Microsecond
 			records = append(records, record{link: layers.LinkTypeRaw, data: ipv4(1, 2, 17, udp(1, 2)), at: at})
 		}
 	}

@@ -29,6 +29,7 @@ const (
 	casesRoom    = 4_000_000
 	sweepsRoom   = 1_250_000
 	overviewRoom = 1_750_000
+	leadsRoom    = 250_000
 	mostProfiles = 24
 	mostOverview = 60  // rows
 	mostSwept    = 200 // points of a curve
@@ -151,8 +152,14 @@ func newReport(all *arrangement) *report {
 	if more := len(r.Invalid.Rows) - mostInvalid; more > 0 {
 		r.Invalid.Rows, r.Invalid.Notes = r.Invalid.Rows[:mostInvalid], []string{fmt.Sprintf("results.csv lists %d more.", more)}
 	}
+	room := leadsRoom
 	for tables := range slices.Chunk(a.summaries(), 2) {
-		r.Opening, r.HeadToHead = append(r.Opening, tables[0]), append(r.HeadToHead, tables[1])
+		r.Opening = append(r.Opening, tables[0])
+		if leads := tables[1]; r.admit(&room, nil, len(leads.HTML())) {
+			r.HeadToHead = append(r.HeadToHead, leads)
+		} else {
+			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has no room for the table “%s”.", leads.Title))
+		}
 	}
 	if len(r.Opening) == 0 {
 		r.Opening = a.cellTables(a.cells[:min(len(a.cells), max(len(a.profiles), 12))])

@@ -224,3 +224,15 @@ func TestThePageIsBoundedWhicheverWayResultsGrow(t *testing.T) {
 		}
 	}
 }
+
+func TestThePageLeavesOutAHugeTableOfLeads(t *testing.T) {
+	r := resultsOf()
+	for build := range 120 {
+		r.Runs = slices.Concat(r.Runs, runsOf(army(1), fmt.Sprint("build", build), 1000), runsOf(caseOf("other", nil), fmt.Sprint("build", build), 1000))
+	}
+	report := newReport(arrange(r))
+	mustSay(t, strings.Join(report.Omissions, " "), "no room for the table “Lead over each other")
+	if len(report.HeadToHead) > 0 || len(report.Opening) != 1 {
+		t.Errorf("%d tables of leads, and %d summaries", len(report.HeadToHead), len(report.Opening))
+	}
+}

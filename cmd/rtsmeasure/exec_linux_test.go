@@ -144,7 +144,7 @@ func TestFailingCommandIsShown(t *testing.T) {
 	const line = "exec --profile clean --repeat 1 --out out"
 	run := measuring(t, line, "--server", "sleep 100", "--client", `for n in 1 2; do echo no such map >&2; done; echo "gave up at $(date +%N)"; exit 3`).
 		expect(1, "exit status 3", "like those above")
-	if output := run.output.String(); strings.Count(output, "no such map") != 2 {
+	if output := run.output.String(); strings.Count(output, "no such map") != 2 || strings.Count(output, "invalid:") != 2 {
 		t.Errorf("the line should be there once as it happens, and once in the summary:\n%s", output)
 	}
 	if valid := run.validRuns(); len(valid) > 0 {

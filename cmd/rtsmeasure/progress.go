@@ -30,16 +30,7 @@ func showProgress(progress *experiment.Progress) (stop func()) {
 	if term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
 		erase = eraseLine
 	}
-	var reasons reports.Reasons
-	var telling sync.Mutex
-	progress.Finished = func(run results.Run) {
-		if !run.Valid {
-			telling.Lock()
-			defer telling.Unlock()
-			run.Reason = reasons.Abridge(run.Reason)
-			fmt.Fprintf(os.Stderr, "%sinvalid: %s\n", erase, describeInvalid(run))
-		}
-	}
+	progress.Finished = tellInvalid(erase)
 	if erase == "" {
 		return func() {}
 	}
@@ -67,6 +58,28 @@ func showProgress(progress *experiment.Progress) (stop func()) {
 	return func() {
 		close(done)
 		drawing.Wait()
+	}
+}
+
+// tellInvalid returns a function that reports each invalid run, after a prefix. A
+// command that fails in the same way in every run would fill the screen, so it is
+// reported once.
+func tellInvalid(prefix string) func(results.Run) {
+	var reasons reports.Reasons
+	var telling sync.Mutex
+	var repeated sync.Once
+	return func(run results.Run) {
+		telling.Lock()
+		defer telling.Unlock()
+		switch {
+		case run.Valid:
+		case reasons.Abridge(run.Reason) == run.Reason:
+			fmt.Fprintf(os.Stderr, "%sinvalid: %s\n", prefix, describeInvalid(run))
+		default:
+			repeated.Do(func() {
+				fmt.Fprintf(os.Stderr, "%sinvalid: another run, with the same last lines. Such runs are counted at the end.\n", prefix)
+			})
+		}
 	}
 }
 

@@ -41,9 +41,9 @@ func Markdown(w io.Writer, tables ...Table) error {
 	out := bufio.NewWriter(w) // keeps its first error for Flush
 	for i, t := range tables {
 		if i > 0 {
-			out.WriteString("\n")
+			fmt.Fprintln(out)
 		}
-		out.WriteString(strings.TrimRight(t.markdown(), "\n") + "\n")
+		fmt.Fprintln(out, strings.TrimRight(t.markdown(), "\n"))
 	}
 	return out.Flush()
 }

@@ -2,6 +2,8 @@ package sheet
 
 import (
 	"bufio"
+	"bytes"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -37,7 +39,7 @@ func textWithin(w io.Writer, width int, tables []Table) error {
 	out := bufio.NewWriter(w) // keeps its first error for Flush
 	for i, t := range tables {
 		if i > 0 {
-			out.WriteString("\n")
+			fmt.Fprintln(out)
 		}
 		if t.Title != "" {
 			writeWrapped(out, t.Title, width, "")
@@ -45,7 +47,7 @@ func textWithin(w io.Writer, width int, tables []Table) error {
 		widths := t.widths()
 		for n, fold := range t.folds(widths, width) {
 			if n > 0 {
-				out.WriteString("\n")
+				fmt.Fprintln(out)
 			}
 			t.writeGrid(out, fold, widths)
 		}
@@ -60,12 +62,12 @@ func textWithin(w io.Writer, width int, tables []Table) error {
 	return out.Flush()
 }
 
-func writeWrapped(out *bufio.Writer, sentence string, width int, indent string) {
+func writeWrapped(out io.Writer, sentence string, width int, indent string) {
 	if sentence = Printable(sentence); cellWidth(sentence) > width {
 		sentence = strings.ReplaceAll(text.WrapSoft(sentence, width), "\n", "\n"+indent)
 	}
 	for line := range strings.SplitSeq(sentence, "\n") {
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
+		fmt.Fprintln(out, strings.TrimRight(line, " "))
 	}
 }
 
@@ -126,23 +128,21 @@ func (t Table) folds(widths []int, width int) [][]int {
 	return folds
 }
 
-func (t Table) writeGrid(out *bufio.Writer, columns, widths []int) {
+func (t Table) writeGrid(out io.Writer, columns, widths []int) {
+	var line []byte
 	writeRow := func(cell func(column int) string) {
-		owed := 0 // spaces, which are left out at the end of a line
+		line = line[:0]
 		for _, i := range columns {
 			content := Printable(cell(i))
-			padding := widths[i] - cellWidth(content)
-			if !t.Columns[i].Left {
-				owed, padding = owed+padding, 0
+			padding := strings.Repeat(" ", widths[i]-cellWidth(content))
+			if t.Columns[i].Left {
+				line = append(append(line, content...), padding...)
+			} else {
+				line = append(append(line, padding...), content...)
 			}
-			if content != "" {
-				out.WriteString(strings.Repeat(" ", owed))
-				out.WriteString(content)
-				owed = 0
-			}
-			owed += padding + len(gutter)
+			line = append(line, gutter...)
 		}
-		out.WriteString("\n")
+		fmt.Fprintf(out, "%s\n", bytes.TrimRight(line, " "))
 	}
 	writeRow(func(i int) string { return t.Columns[i].Name })
 	if slices.ContainsFunc(columns, func(i int) bool { return t.Columns[i].Unit != "" }) {

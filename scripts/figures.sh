@@ -2,7 +2,7 @@
 # Measures every figure of docs/figures.md, beside its peers. Run it as root on a
 # quiet machine. Give the parts to run, or none for all (about 45 minutes).
 #
-#   parts: bandwidth others findings runs link tick analyze audit play loss
+#   parts: bandwidth others findings runs link tick analyze reports audit play loss
 #
 # Results directories are left in $OUT if that is set. Debian packages, beyond
 # those of .ci/run: jq hyperfine time iproute2 tcpdump vde-switch vde-wirefilter
@@ -22,7 +22,7 @@ measure() {
 	"$tool" run --seed 1001 --out "$OUT/$name" "$@"
 }
 
-[[ $# -gt 0 ]] || set -- bandwidth others findings runs link tick analyze audit play loss
+[[ $# -gt 0 ]] || set -- bandwidth others findings runs link tick analyze reports audit play loss
 for part; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -44,7 +44,7 @@ for part; do
 		go run ./scripts/bench/tickbench
 		scripts/bench/paths.sh
 		;;
-	analyze | audit | play) "scripts/bench/$part.sh" ;;
+	analyze | reports | audit | play) "scripts/bench/$part.sh" ;;
 	loss) go test ./rts/protocol/veil -run '^$' -bench Loss -benchtime 1x ;;
 	*) echo "figures.sh: unknown part $part" >&2 && exit 2 ;;
 	esac

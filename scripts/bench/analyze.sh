@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Times `rtsmeasure analyze` and `tshark -q -z conv,udp` on one generated
 # capture, and measures our peak memory at that size and at ten times it.
+# Then times it in every format as the flows multiply, and as the same number of
+# packets is spread over a longer time.
 #
 #   scripts/bench/analyze.sh [PACKETS [CLIENTS]]
 #
@@ -44,3 +46,32 @@ awk -v ours="$ours" -v theirs="$theirs" -v mb="$ours_mb" -v tenfold="$tenfold_mb
 	printf "tshark -q -z conv,udp   %7.3f s  %7.1f MB\n", theirs, $1 * 1024 / 1e6
 	printf "ratio                   %7.1f    %7.1f\n", theirs / ours, $1 * 1024 / 1e6 / mb
 }' peak
+
+# row LABEL GENCAPTURE-FLAGS... prints one run's seconds and peak MB for each way
+# to print.
+row() {
+	local label=$1 way cells=
+	shift
+	./gencapture -packets "$packets" "$@" >capture.pcapng
+	./rtsmeasure analyze --format json capture.pcapng >output
+	expect_packets "$packets"
+	local flows
+	flows=$(grep -c '"transport"' output)
+	for way in table markdown html json csv 'table --top 0'; do
+		# shellcheck disable=SC2086 # a way may be several words
+		command time -f '%e %M' -o usage ./rtsmeasure analyze capture.pcapng --format $way >/dev/null
+		cells+=$(awk '{ printf " %6.2f s %4.0f MB", $1, $2 * 1024 / 1e6 }' usage)
+	done
+	printf '%-10s %7d%s\n' "$label" "$flows" "$cells"
+}
+
+printf '\n%s packets; wall time and peak memory of one run\n' "$packets"
+printf '%-10s %7s' lasting flows
+printf ' %16s' table markdown html json csv '--top 0'
+printf '\n'
+for many in 100 1000 10000 100000; do
+	row '100 s' -clients "$many" -duration 100s
+done
+for seconds in 1000 100000; do
+	row "$seconds s" -clients 100 -duration "${seconds}s"
+done

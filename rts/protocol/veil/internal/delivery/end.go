@@ -165,7 +165,9 @@ func (e *End) acknowledged(now time.Duration, f Frame) {
 		e.chunks[i].held = held
 	}
 	if news && f.has(instantFlag) {
-		e.path.observe(now - e.chunks[highest].first)
+		if c := &e.chunks[highest]; c.sends == 1 || now-c.first < outageTime {
+			e.path.observe(now - c.first)
+		}
 	}
 	// What was sent before a chunk that has arrived is taken for lost.
 	for i := count; i < highest; i++ {

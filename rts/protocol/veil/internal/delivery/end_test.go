@@ -183,6 +183,28 @@ func TestASlowLinkIsNotSentEverythingTwice(t *testing.T) {
 	}
 }
 
+func TestAnOutageIsNotTakenForARoundTrip(t *testing.T) {
+	for lost := range 8 {
+		p, from, to := connect(t, 30*ms, Strategy{RepeatBytes: 16})
+		p.lose = func() bool { return true }
+		// With the window full, no fresh probe can go with what is sent again.
+		const messages = 2 * window
+		for range messages {
+			from.Queue(p.now, make([]byte, 8))
+			p.run(30 * ms)
+		}
+		// The link comes back, and soon fails once more for a moment.
+		datagrams := 0
+		p.lose = func() bool {
+			datagrams++
+			return datagrams > lost && datagrams <= lost+3
+		}
+		if p.run(5 * time.Second); len(to.received) != messages {
+			t.Errorf("with losses after datagram %d, %d messages of %d came", lost, len(to.received), messages)
+		}
+	}
+}
+
 func TestARefusedMessageCanBeReplaced(t *testing.T) {
 	_, _, to := connect(t, ms, Strategy{})
 	refusal := errors.New("refused")

@@ -16,6 +16,9 @@ const (
 	byteTime = 280 * time.Microsecond
 	// maxPatience bounds that allowance, and the growth of timeouts in an outage.
 	maxPatience = time.Second
+	// outageTime is longer than any round trip. A chunk that was sent again and took
+	// this long times an outage, and would make the next timeouts as long.
+	outageTime = 10 * time.Second
 )
 
 // path is what an end has observed of the way to its peer and back.

@@ -56,13 +56,14 @@ func TestAWatchDoesNotDependOnEarlierQuestions(t *testing.T) {
 	var field sight.Field
 	var watch sight.Watch
 	for range 200 {
-		units := make([]rts.Unit, random.IntN(20))
-		for i := range units {
+		// Most stand at the origin. They make the tables too large to wrap as distances do.
+		units := make([]rts.Unit, 300)
+		for i := range random.IntN(20) {
 			units[i].Pos = rts.Vec{X: number(), Y: number()}
 		}
 		field.Reset(rules, units)
 		watch.Reset(rules, units)
-		for range 200 {
+		for range 1000 {
 			if pos := (rts.Vec{X: number(), Y: number()}); watch.Sees(pos) != field.Sees(pos) {
 				t.Fatalf("a watch and a field disagree on %v among %v", pos, units)
 			}

@@ -27,9 +27,11 @@ type plan struct {
 
 // readPlan reads all but the orders.
 func (s *Scenario) readPlan(r *reader) *plan {
-	p := &plan{file: s.file, terrain: s.readTerrain(r), named: map[string]*group{}, pinned: map[grid.Tile]bool{}}
+	p := &plan{file: s.file, terrain: s.readTerrain(r), pinned: map[grid.Tile]bool{}}
 	p.readKinds(r, s.top.get("types"))
-	for n := range r.filledList(r.need(s.top, "groups"), "groups").items() {
+	groups := r.filledList(r.need(s.top, "groups"), "groups")
+	p.groups, p.named = make([]*group, 0, groups.len()), make(map[string]*group, groups.len())
+	for n := range groups.items() {
 		p.readGroup(r, n)
 	}
 	return p

@@ -32,6 +32,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -192,6 +193,8 @@ func (n *node) run(input io.Reader) error {
 	if err := n.load(); err != nil {
 		return err
 	}
+	// Reading a long list of orders takes many times the memory that is kept.
+	debug.FreeOSMemory()
 	// The context ends when the parent stops talking.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

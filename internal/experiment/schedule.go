@@ -29,7 +29,28 @@ func (p *Plan) ChooseLinks() (err error) {
 			return err
 		}
 	}
-	testbed, err := netns.New(netns.Config{Clients: 1, Backend: p.Links[0], Profile: link.Profile{Name: "trial"}, Congestion: p.TCP.Congestion})
+	if err := p.tryTestbed(link.Profile{Name: "trial"}, p.Links[0]); err != nil {
+		return err
+	}
+	// The user-space link decodes a trace when it first meets it. Among runs that
+	// are under way, that would make their packets late.
+	var met link.TraceSet
+	for i, profile := range p.Profiles {
+		if met.Add(profile) {
+			if err := p.tryTestbed(profile, p.Links[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Plan) tryTestbed(profile link.Profile, backend link.Backend) error {
+	clients := 1
+	for _, o := range profile.Overrides {
+		clients = max(clients, o.Client)
+	}
+	testbed, err := netns.New(netns.Config{Clients: clients, Backend: backend, Profile: profile, Congestion: p.TCP.Congestion})
 	if errors.Is(err, netns.ErrUnknownCongestion) {
 		return RequestError{err}
 	}

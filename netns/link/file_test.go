@@ -199,13 +199,12 @@ func TestASharedTraceIsReadAndStoredOnce(t *testing.T) {
 	if strings.Count(string(text), `"gaps"`) != 2 || !reflect.DeepEqual([]Profile(read), all) {
 		t.Errorf("stored as %s", text)
 	}
-	text, err = json.Marshal(read[1])
-	testenv.Must(t, err)
-	var alone Profile
-	testenv.Must(t, json.Unmarshal(text, &alone))
-	if strings.Count(string(text), `"gaps"`) != 1 || !reflect.DeepEqual(alone, all[1]) {
-		t.Errorf("alone, stored as %s", text)
+	var sent TraceSet
+	if !sent.Add(all[0]) || sent.Add(all[1]) {
+		t.Error("only the first profile has a new trace")
 	}
+	_, err = new(TraceSet).Restore(sent.Abridge(all[1]))
+	testenv.WantError(t, err, `the times of trace "shared.trace" are missing`)
 }
 
 func TestATraceStoredWithoutADigestIsRead(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -96,87 +95,3 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Profiles is a list whose JSON holds each trace once, where it is first used.
-type Profiles []Profile
-
-// profileJSON is a Profile without its methods.
-type profileJSON Profile
-
-// MarshalJSON writes the profiles as a list.
-func (ps Profiles) MarshalJSON() ([]byte, error) {
-	var list []profileJSON
-	if ps != nil {
-		list = make([]profileJSON, len(ps))
-	}
-	written := map[string]bool{}
-	for i, p := range ps {
-		list[i] = p.withStandIns(written)
-	}
-	return json.Marshal(list)
-}
-
-// UnmarshalJSON reads what MarshalJSON writes.
-func (ps *Profiles) UnmarshalJSON(data []byte) error {
-	var list []profileJSON
-	if err := json.Unmarshal(data, &list); err != nil || list == nil {
-		return err
-	}
-	*ps = make(Profiles, len(list))
-	read := map[string]*Trace{}
-	for i, p := range list {
-		(*ps)[i] = Profile(p)
-		if err := (*ps)[i].fillStandIns(read); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// MarshalJSON writes a trace once, however many directions follow it.
-func (p Profile) MarshalJSON() ([]byte, error) {
-	return json.Marshal(p.withStandIns(map[string]bool{}))
-}
-
-// UnmarshalJSON reads what MarshalJSON writes. It does not validate.
-func (p *Profile) UnmarshalJSON(data []byte) error {
-	if err := json.Unmarshal(data, (*profileJSON)(p)); err != nil {
-		return err
-	}
-	return p.fillStandIns(map[string]*Trace{})
-}
-
-// traced returns the directions that follow a trace.
-func (p *Profile) traced() []*Impairment {
-	all := []*Impairment{&p.Down, &p.Up}
-	for i := range p.Overrides {
-		all = append(all, &p.Overrides[i].Down, &p.Overrides[i].Up)
-	}
-	return slices.DeleteFunc(all, func(m *Impairment) bool { return m.Trace == nil })
-}
-
-// withStandIns replaces the traces whose digests are written, and adds the others'.
-func (p Profile) withStandIns(written map[string]bool) profileJSON {
-	p.Overrides = slices.Clone(p.Overrides)
-	for _, m := range p.traced() {
-		if written[m.Trace.digest] {
-			m.Trace = &Trace{name: m.Trace.name, digest: m.Trace.digest}
-		}
-		written[m.Trace.digest] = true
-	}
-	return profileJSON(p)
-}
-
-// fillStandIns undoes withStandIns, given the traces read so far by digest.
-func (p *Profile) fillStandIns(read map[string]*Trace) error {
-	for _, m := range p.traced() {
-		switch t, first := m.Trace, read[m.Trace.digest]; {
-		case first != nil:
-			t.slots, t.gaps = first.slots, first.gaps
-		case t.slots == nil:
-			return fmt.Errorf("the times of trace %q are missing", t.name)
-		default:
-			read[t.digest] = t
-		}
-	}
-	return nil
-}

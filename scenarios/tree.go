@@ -101,7 +101,8 @@ func (n node) inside() node { return node{n.tree, n.at + 3*wordBytes} }
 
 func (n node) items() iter.Seq[node] {
 	return func(yield func(node) bool) {
-		item, next := node{}, n.inside()
+		var item node
+		next := n.inside()
 		for range n.len() {
 			if item, next = next.take(); !yield(item) {
 				return
@@ -113,7 +114,8 @@ func (n node) items() iter.Seq[node] {
 // entries returns a mapping's keys and values.
 func (n node) entries() iter.Seq2[node, node] {
 	return func(yield func(key, value node) bool) {
-		key, value, next := node{}, node{}, n.inside()
+		var key, value node
+		next := n.inside()
 		for range n.len() / 2 {
 			key, next = next.take()
 			if value, next = next.take(); !yield(key, value) {

@@ -120,6 +120,10 @@ func (f *profileFile) errorAt(node *yaml.Node, format string, args ...any) error
 }
 
 func (f *profileFile) parse(text []byte) ([]Profile, error) {
+	// Text copied from a web page has no-break spaces where YAML needs plain ones.
+	if utf8.Valid(text) {
+		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
+	}
 	var nodes []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node

@@ -182,6 +182,13 @@ func TestALabelMayBeLeftEmpty(t *testing.T) {
 	testenv.WantError(t, err, "delay needs a single value")
 }
 
+func TestNoBreakSpacesArePlainOnes(t *testing.T) {
+	found, err := Resolve(save(t, "dish.yaml", "up:\n\u00a0\u00a0delay:\u00a05ms\n"))
+	if err != nil || found[0].Up.Delay != 5*ms {
+		t.Errorf("got %v, %v", found, err)
+	}
+}
+
 func TestASharedTraceIsReadAndStoredOnce(t *testing.T) {
 	trace := save(t, "shared.trace", "1\n4\n")
 	all, err := ResolveAll([]string{

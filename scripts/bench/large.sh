@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures `rtsmeasure run` on large inputs, at a tenth of each limit and just
-# under it. Give the parts to run, or none for all (about a minute and a half).
+# under it. Give the parts to run, or none for all (about a minute).
 #
 #   parts: orders units groups terrain map cases traces
 #

@@ -1,8 +1,11 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
@@ -90,8 +93,14 @@ func (t *terrain) make(keepOpen map[grid.Tile]bool, dice dice) (*grid.Map, error
 		return t.fixed, nil
 	}
 	toBlock, toVisit := t.blocked, t.width*t.height-len(keepOpen)
+	// Tiles come in reading order, which spares a look-up for each of millions.
+	ahead := slices.SortedFunc(maps.Keys(keepOpen), func(a, b grid.Tile) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) })
 	return grid.New(t.width, t.height, func(tile grid.Tile) bool {
-		if toBlock == 0 || keepOpen[tile] {
+		if len(ahead) > 0 && ahead[0] == tile {
+			ahead = ahead[1:]
+			return false
+		}
+		if toBlock == 0 {
 			return false
 		}
 		blocked := dice.index(toVisit) < toBlock

@@ -2,12 +2,15 @@ package sight
 
 import "github.com/rtsmeasure/rtsmeasure/rts"
 
-// Watch is a [Field] that remembers which unit last saw each tile, and asks that
-// one first. Its Sees is therefore not safe for concurrent use. The zero Watch sees
-// nothing.
+// patchShift makes a patch 2 × 2 tiles. Smaller ones only miss the cache more.
+const patchShift = rts.TileShift + 1
+
+// Watch is a [Field] that remembers which unit last saw each patch of ground, and
+// asks that one first. Its Sees is therefore not safe for concurrent use. The zero
+// Watch sees nothing.
 type Watch struct {
 	field Field
-	seers []int32 // as Field.seer gave them, in a hash table by tile
+	seers []int32 // as Field.seer gave them, in a hash table by patch
 }
 
 // Reset makes the field that of the given units, reusing its memory.
@@ -24,8 +27,8 @@ func (w *Watch) Sees(pos rts.Vec) bool {
 	if uint32(pos.X|pos.Y) >= 1<<30 || len(w.seers) == 0 {
 		return w.field.Sees(pos)
 	}
-	row := uint32(pos.Y>>rts.TileShift) * golden >> 12
-	seer := &w.seers[(row+uint32(pos.X>>rts.TileShift))&uint32(len(w.seers)-1)]
+	row := uint32(pos.Y>>patchShift) * golden >> 12
+	seer := &w.seers[(row+uint32(pos.X>>patchShift))&uint32(len(w.seers)-1)]
 	if i := uint(*seer - 1); i < uint(len(w.field.eyes)) && w.field.eyes[i].sees(pos) {
 		return true
 	}

@@ -121,6 +121,25 @@ func TestSaturatedLinkIsAResult(t *testing.T) {
 	}
 }
 
+// The link's process is sent a trace once, and later runs only name it.
+func TestEveryRunFollowsItsTrace(t *testing.T) {
+	t.Parallel()
+	run := measuring(t, "run --scenario random --protocol batched --profile links.yaml --repeat 2 --duration 2s --out out")
+	for name, text := range map[string]string{
+		"links.yaml":   "- {name: often, trace: often.trace}\n- {name: seldom, down: {trace: seldom.trace}, up: {trace: often.trace}}\n",
+		"often.trace":  "1\n",
+		"seldom.trace": "800\n",
+	} {
+		testenv.Must(t, os.WriteFile(filepath.Join(run.Dir, name), []byte(text), 0o644))
+	}
+	for _, r := range run.expect(0).validRuns() {
+		// With a chance to send every 800 ms, the view is late enough to be wrong.
+		if wrong := *r.View.ErrorMean > 0.05; wrong != (r.Profile == "seldom") {
+			t.Errorf("%s: the view is %v tiles out", r.Pcap, *r.View.ErrorMean)
+		}
+	}
+}
+
 // With no order there is no match traffic, however the close's packets race.
 func TestTheCloseIsSetUp(t *testing.T) {
 	run := measuring(t, "run --scenario still.yaml --protocol command,batched --profile clean --repeat 10 --out out")

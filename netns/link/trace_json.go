@@ -94,4 +94,3 @@ func (t *Trace) UnmarshalJSON(data []byte) error {
 	*t = read
 	return nil
 }
-

@@ -55,6 +55,7 @@ func serve() error {
 	}
 	rights := make([]byte, unix.CmsgSpace(4*(link.MaxClients+2)))
 	var failure error
+	var traces link.TraceSet
 	err = control.Read(func(uintptr) (done bool) {
 		for {
 			n, rightsLen, _, _, err := unix.Recvmsg(controlFD, make([]byte, 1), rights, 0)
@@ -68,7 +69,7 @@ func serve() error {
 			// Without descriptors to spare there are no rights, and the parent sees its session close.
 			if messages, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(messages) == 1 {
 				if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) > 0 {
-					go serveSession(l, fds[0], fds[1:])
+					go serveSession(l, &traces, fds[0], fds[1:])
 				}
 			}
 		}
@@ -77,14 +78,14 @@ func serve() error {
 }
 
 // serveSession relays one testbed's frames until it is told to stop.
-func serveSession(l *loop, sessionFD int, sockets []int) {
+func serveSession(l *loop, traces *link.TraceSet, sessionFD int, sockets []int) {
 	_ = unix.SetNonblock(sessionFD, true) // It cannot fail on an open socket.
 	session := os.NewFile(uintptr(sessionFD), "session")
 	defer session.Close()
 	requests, replies := json.NewDecoder(session), json.NewEncoder(session)
 
 	var last reply
-	if err := relayUntilStopped(l, sockets, requests, replies); err != nil {
+	if err := relayUntilStopped(l, traces, sockets, requests, replies); err != nil {
 		last.Error = err.Error()
 	}
 	for _, fd := range sockets {
@@ -93,11 +94,16 @@ func serveSession(l *loop, sessionFD int, sockets []int) {
 	_ = replies.Encode(last) // Nobody is left to tell if this fails.
 }
 
-func relayUntilStopped(l *loop, sockets []int, requests *json.Decoder, replies *json.Encoder) error {
-	var config Config
-	if err := requests.Decode(&config); err != nil {
+func relayUntilStopped(l *loop, traces *link.TraceSet, sockets []int, requests *json.Decoder, replies *json.Encoder) error {
+	var opened opening
+	err := requests.Decode(&opened)
+	if err == nil {
+		opened.Profile, err = traces.Restore(opened.Abridged)
+	}
+	if err != nil {
 		return err
 	}
+	config := opened.Config
 	if len(sockets) != len(config.Inlets) {
 		return errors.New("too many open files")
 	}

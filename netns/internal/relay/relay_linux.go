@@ -16,7 +16,7 @@ import (
 
 // Config describes one testbed's relayed links.
 type Config struct {
-	Profile link.Profile
+	Profile link.Profile `json:"-"`
 	Seed    uint64
 	Inlets  []Inlet
 }
@@ -46,8 +46,14 @@ type Relay struct {
 	replies *json.Decoder
 }
 
-// A session is a Config and then requests, in JSON. Each gets a reply.
+// A session is an opening and then requests, in JSON. Each gets a reply.
 type (
+	// opening leaves out the traces that the relay process has from earlier
+	// sessions: decoding a long one would delay the packets of other testbeds.
+	opening struct {
+		Config
+		Abridged link.Abridged
+	}
 	request struct{ Stop bool }
 	reply   struct {
 		Stats link.Stats
@@ -70,16 +76,17 @@ func Start(config Config) (*Relay, error) {
 	for _, inlet := range config.Inlets {
 		fds = append(fds, inlet.Socket)
 	}
-	err = process.send(fds)
+	traces, err := process.send(fds)
 	theirs.Close()
 	r := &Relay{session: ours, replies: json.NewDecoder(ours)}
 	if err == nil {
-		_, err = r.ask(config)
+		_, err = r.ask(opening{config, traces.Abridge(config.Profile)})
 	}
 	if err != nil {
 		ours.Close()
 		return nil, err
 	}
+	traces.Add(config.Profile)
 	return r, nil
 }
 
@@ -116,13 +123,14 @@ func (r *Relay) ask(message any) (link.Stats, error) {
 type child struct {
 	mu      sync.Mutex
 	control *os.File
+	traces  *link.TraceSet // those that it has
 }
 
 var process child
 
 // send hands over a session's descriptors, and starts the process if there is
-// none or it has died.
-func (c *child) send(fds []int) error {
+// none or it has died. It returns that process's traces.
+func (c *child) send(fds []int) (*link.TraceSet, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.control != nil && c.gone() {
@@ -132,11 +140,11 @@ func (c *child) send(fds []int) error {
 	if c.control == nil {
 		control, err := spawn()
 		if err != nil {
-			return fmt.Errorf("start the user-space link's process: %w", err)
+			return nil, fmt.Errorf("start the user-space link's process: %w", err)
 		}
-		c.control = control
+		c.control, c.traces = control, new(link.TraceSet)
 	}
-	return os.NewSyscallError("sendmsg", unix.Sendmsg(int(c.control.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL))
+	return c.traces, os.NewSyscallError("sendmsg", unix.Sendmsg(int(c.control.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL))
 }
 
 func (c *child) gone() bool {

@@ -10,9 +10,9 @@
 //
 // [Open] does the first two at the cost of one. A [Source] holds all the text
 // that a scenario needs, and is the form to store. [Scenario.MarshalBinary] is
-// the form to hand to another process, which then parses nothing. The same source, settings and seed give
-// the same match on every machine. A fault in a file is reported as
-// "file:line: cause".
+// the form to hand to another process, which then parses nothing. The same
+// source, settings and seed give the same match on every machine. A fault in a
+// file is reported as "file:line: cause".
 //
 // [Record] goes the other way, from a match to a file. [Suites] lists the named
 // sets of scenarios and settings.

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Measures every figure of docs/figures.md, beside its peers. Run it as root on a
-# quiet machine. Give the parts to run, or none for all (about 45 minutes).
+# quiet machine. Give the parts to run, or none for all (about an hour).
 #
-#   parts: bandwidth others findings runs link tick analyze reports audit play loss
+#   parts: bandwidth others findings runs large exec link tick analyze reports audit play loss
 #
 # Results directories are left in $OUT if that is set. Debian packages, beyond
 # those of .ci/run: jq hyperfine time iproute2 tcpdump vde-switch vde-wirefilter
+# curl iperf3 irtt iputils-ping netpanzer xvfb xdotool
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -22,7 +23,7 @@ measure() {
 	"$tool" run --seed 1001 --out "$OUT/$name" "$@"
 }
 
-[[ $# -gt 0 ]] || set -- bandwidth others findings runs link tick analyze reports audit play loss
+[[ $# -gt 0 ]] || set -- bandwidth others findings runs large exec link tick analyze reports audit play loss
 for part; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -44,7 +45,7 @@ for part; do
 		go run ./scripts/bench/tickbench
 		scripts/bench/paths.sh
 		;;
-	analyze | reports | audit | play) "scripts/bench/$part.sh" ;;
+	large | exec | analyze | reports | audit | play) "scripts/bench/$part.sh" ;;
 	loss) go test ./rts/protocol/veil -run '^$' -bench Loss -benchtime 1x ;;
 	*) echo "figures.sh: unknown part $part" >&2 && exit 2 ;;
 	esac

@@ -92,7 +92,7 @@ const rowPadding = 2 + 8
 
 // addRow works on eight tiles at once, one in each byte of a word.
 func (m *Map) addRow(y int, above, row, below []uint8) {
-	word := binary.LittleEndian.Uint64
+	word := func(tiles []uint8) uint64 { return binary.LittleEndian.Uint64(tiles) }
 	moves := m.moves[y*m.width:][:m.width]
 	for x := 0; x < m.width; x += 8 {
 		east, south, west, north := word(row[x+2:]), word(below[x+1:]), word(row[x:]), word(above[x+1:])

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -82,6 +83,10 @@ func (p *playFlags) run() error {
 	p.watched = entry.Name
 	if netns.Isolated() {
 		return p.begin(nil, p.host)
+	}
+	if runtime.GOOS != "linux" {
+		// This says that it needs Linux. Windows would first fail on the socket.
+		return p.begin(p.newPlan, nil)
 	}
 
 	// The sandbox has a loopback of its own, which no browser can reach.

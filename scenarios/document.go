@@ -1,19 +1,13 @@
 package scenarios
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/rtsmeasure/rtsmeasure/internal/yamlfile"
 )
 
 const format = 1
-
-var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // open parses a source's YAML and returns its top level.
 func open(source Source) (*reader, section) {
@@ -43,24 +37,14 @@ func (r *reader) topLevel(root node) section {
 
 // parseDocument returns a file's one YAML document.
 func parseDocument(file, text string) (node, error) {
-	// Text copied from a web page has no-break spaces where YAML needs plain ones.
-	text = strings.ReplaceAll(text, "\u00a0", " ")
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return node{}, errorAt(file, 1, "the file is empty")
-		case errors.Is(err, io.EOF):
-			return pack(file, root)
-		case err != nil:
-			parts := yamlError.FindStringSubmatch(err.Error())
-			return node{}, fmt.Errorf("%s:%s: bad YAML here or below: %s", file, cmp.Or(parts[1], "1"), parts[2])
-		case formOf(document.Content[0]) == nullScalar:
-		case root != nil:
-			return node{}, errorAt(file, document.Line, "a second YAML document; a file holds one scenario")
-		default:
-			root = document.Content[0]
-		}
+	documents, err := yamlfile.Documents(file, text)
+	switch {
+	case err != nil:
+		return node{}, err
+	case len(documents) == 0:
+		return node{}, errorAt(file, 1, "the file is empty")
+	case len(documents) > 1:
+		return node{}, errorAt(file, documents[1].Line, "a second YAML document; a file holds one scenario")
 	}
+	return pack(file, documents[0].Content[0])
 }

@@ -98,7 +98,7 @@ func TestErrors(t *testing.T) {
 		{sample, sample + "---\n" + sample, "21: a second YAML document"},
 		{sample, bomb, "19: aliases stand for more than the limit"},
 		{"duration: 4s", "duration: &a [*a]", "2: the alias *a is inside its own anchor"},
-		{"  tower", "\ttower", "12: bad YAML"},
+		{"  tower", "\ttower", "12: bad YAML here or below: found character that cannot start any token: indent with spaces"},
 		{"format: 1\n", "", `1: a scenario needs "format"`},
 		{"format: 1", "format: 2\nnovel: 1", `1: format "2" is unknown`},
 		{"duration", "length", `2: unknown key "length" in a scenario; the keys are format, name,`},

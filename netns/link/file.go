@@ -1,7 +1,6 @@
 package link
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rtsmeasure/rtsmeasure/internal/yamlfile"
 )
 
 // ErrUnknownProfile is Resolve's error for a name that is neither a built-in
@@ -120,21 +121,15 @@ func (f *profileFile) errorAt(node *yaml.Node, format string, args ...any) error
 }
 
 func (f *profileFile) parse(text []byte) ([]Profile, error) {
-	// Text copied from a web page has no-break spaces where YAML needs plain ones.
-	if utf8.Valid(text) {
-		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
+	documents, err := yamlfile.Documents(f.path, string(text))
+	if err != nil {
+		return nil, err
 	}
 	var nodes []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.path, err)
-		}
+	for _, document := range documents {
 		if root := document.Content[0]; root.Kind == yaml.SequenceNode {
 			nodes = append(nodes, root.Content...)
-		} else if root.Tag != "!!null" {
+		} else {
 			nodes = append(nodes, root)
 		}
 	}

@@ -78,7 +78,7 @@ func TestLoneProfileTakesTheFilesName(t *testing.T) {
 func TestProfileFileErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                  "p.yaml: holds 0 profiles",
-		"delay: [":                          "p.yaml: yaml: line 1",
+		"delay: [":                          "p.yaml:1: bad YAML",
 		"just words":                        "p.yaml:1: expected lines of the form",
 		"name: a\ndealy: 5ms":               `p.yaml:2: unknown key "dealy": choose from name,`,
 		"delay: 5ms\nDelay: 6ms":            "p.yaml:2: delay is given twice",

@@ -36,7 +36,7 @@ for part; do
 		scripts/bench/runs.sh study
 		"$tool" report "$OUT/study" --format markdown | sed -n "/The thesis's findings/,\$p"
 		;;
-	runs) scripts/bench/runs.sh main crowd battle long commands ;;
+	runs) scripts/bench/runs.sh main crowd battle long commands tenfold ;;
 	link)
 		scripts/bench/link.sh
 		scripts/bench/backends.sh

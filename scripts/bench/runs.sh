@@ -125,7 +125,7 @@ first_frame() {
 	{ timeout 60 "$tool" play --duration 3s --out "$work/play" "$@" || true; } | {
 		address=$(grep -m 1 -o 'http://[^ ]*')
 		printf '  its address after %s s' "$(since "$began")"
-		grep -q -m 1 '^event: frame' < <(curl -sN --max-time 30 "${address}events?watch=veil")
+		grep -q -m 1 '^event: frame' < <(curl -sN --noproxy '*' --max-time 30 "${address}events?watch=veil")
 		echo ", its first frame after $(since "$began") s"
 		cat >/dev/null
 	}

@@ -62,23 +62,27 @@ var nearby = [...]rts.Vec{
 }
 
 // Sees reports whether any unit sees the position.
-func (f *Field) Sees(pos rts.Vec) bool { return f.findViewer(pos) != 0 }
+func (f *Field) Sees(pos rts.Vec) bool {
+	found, _ := f.findViewer(pos)
+	return found != 0
+}
 
-// findViewer returns a viewer that sees a position, counted from 1, or else 0.
-func (f *Field) findViewer(pos rts.Vec) int32 {
+// findViewer returns a viewer that sees a position, counted from 1, or else 0. It
+// also returns how many it asked in vain.
+func (f *Field) findViewer(pos rts.Vec) (found int32, asked int) {
 	for _, shift := range f.shifts {
 		x, y := pos.X>>shift, pos.Y>>shift
 		for _, offset := range &nearby {
-			for i := *f.bucket(x+offset.X, y+offset.Y, shift); i != 0; {
+			for i := *f.bucket(x+offset.X, y+offset.Y, shift); i != 0; asked++ {
 				e := &f.viewers[i-1]
 				if e.sees(pos) {
-					return i
+					return i, asked
 				}
 				i = e.next
 			}
 		}
 	}
-	return 0
+	return 0, asked
 }
 
 func (e *viewer) sees(pos rts.Vec) bool {

@@ -48,6 +48,44 @@ func TestAgreesWithLookingAtEveryUnit(t *testing.T) {
 	}
 }
 
+// Crowds make a watch turn to its tree, which scattered units never do.
+func TestAWatchAgreesWithAFieldInCrowds(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	rules := &rts.Rules{Kinds: []rts.Kind{{Sight: 0}, {Sight: 2100}, {Sight: 2200}, {Sight: rts.MaxSight}}}
+	var field sight.Field
+	var watch sight.Watch
+	seen := 0
+	const rounds, looks = 60, 1000
+	for round := range rounds {
+		centre := []int32{0, 10_000, 1 << 30}[round%3]
+		near := func(spread int32) rts.Vec {
+			return rts.Vec{X: centre + random.Int32N(2*spread) - spread, Y: centre + random.Int32N(2*spread) - spread}
+		}
+		units := make([]rts.Unit, 500)
+		spread := int32(1) << random.IntN(12)
+		for i := range units {
+			units[i] = rts.Unit{Kind: rts.KindID(random.IntN(3)), Pos: near(spread)}
+		}
+		units[0] = rts.Unit{Kind: 3, Pos: rts.Vec{X: centre - rts.MaxSight - 2000, Y: centre}}
+		units[1].Pos = rts.Vec{X: math.MinInt32, Y: math.MaxInt32}
+		field.Reset(rules, units)
+		watch.Reset(rules, units)
+		for range looks {
+			pos := near(spread + 3000)
+			want := field.Sees(pos)
+			if watch.Sees(pos) != want {
+				t.Fatalf("round %d: Sees(%v) is not %v", round, pos, want)
+			}
+			if want {
+				seen++
+			}
+		}
+	}
+	if seen < rounds*looks/10 || seen > rounds*looks*9/10 {
+		t.Errorf("%d positions were seen: too one-sided a test", seen)
+	}
+}
+
 // A client asks more than its server does, and the two must agree.
 func TestAWatchDoesNotDependOnEarlierQuestions(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))

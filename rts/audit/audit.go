@@ -30,6 +30,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
@@ -90,6 +91,9 @@ type Options struct {
 	Seed uint64
 	// Twins is the number of pairs for each kind; zero means [DefaultTwins].
 	Twins int
+	// Parallel audits all the kinds at once, each on a goroutine of its own. The report
+	// is the same, but the protocol must be able to play several matches at a time.
+	Parallel bool
 }
 
 // Report is what an audit found out about one protocol.
@@ -139,8 +143,8 @@ func (r Report) Unexplained() []Kind {
 	return kinds
 }
 
-// Run audits a protocol, on the calling goroutine. It fails if a match does, and
-// with [ErrInconclusive] if it cannot get every pair that was asked for.
+// Run audits a protocol. It fails if a match does, and with [ErrInconclusive] if it
+// cannot get every pair that was asked for.
 func Run(ctx context.Context, protocol rts.Protocol, o Options) (Report, error) {
 	o.Twins = cmp.Or(o.Twins, DefaultTwins)
 	if o.Twins < MinTwins || o.Twins > MaxTwins {
@@ -149,25 +153,60 @@ func Run(ctx context.Context, protocol rts.Protocol, o Options) (Report, error) 
 	if protocol.NewClient == nil || protocol.NewServer == nil && (protocol.NewServers == nil || !protocol.Needs.AllOrders) {
 		return Report{}, fmt.Errorf("protocol %q needs NewClient, and NewServer or else NewServers with AllOrders", protocol.Name)
 	}
-	report := Report{Name: protocol.Name, Leaks: []Kind{}}
-	for k, kind := range Kinds() {
-		finding := Finding{Kind: kind, Declared: kind.ExplainedBy(protocol)}
-		applies := protocol.Can.AnyGame || leakCases[kind][0].games != combatOnly
-		for n := 0; applies && n < o.Twins; n++ {
-			if err := context.Cause(ctx); err != nil {
-				return Report{}, err
-			}
-			random := rand.New(rand.NewPCG(o.Seed, uint64(k*MaxTwins+n)))
-			if err := finding.addPair(protocol, n, random); err != nil {
-				return Report{}, fmt.Errorf("%s, %s pair %d: %w", protocol.Name, kind, n+1, err)
-			}
-		}
-		report.Findings = append(report.Findings, finding)
-		if finding.Leaked > 0 {
-			report.Leaks = append(report.Leaks, kind)
+	findings, err := auditKinds(ctx, protocol, o)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Name: protocol.Name, Leaks: []Kind{}, Findings: findings}
+	for _, f := range findings {
+		if f.Leaked > 0 {
+			report.Leaks = append(report.Leaks, f.Kind)
 		}
 	}
 	return report, nil
+}
+
+// auditKinds returns a finding for each kind. A kind that fails stops only those after
+// it, so that the error does not depend on which goroutine is quickest.
+func auditKinds(ctx context.Context, protocol rts.Protocol, o Options) ([]Finding, error) {
+	findings, errs := make([]Finding, len(Kinds())), make([]error, len(Kinds()))
+	var group sync.WaitGroup
+	for k := range Kinds() {
+		own := ctx
+		later, stopLater := context.WithCancel(own)
+		defer stopLater()
+		ctx = later
+		work := func() {
+			findings[k], errs[k] = auditKind(own, protocol, k, o)
+			if errs[k] != nil {
+				stopLater()
+			}
+		}
+		if o.Parallel {
+			group.Go(work)
+		} else {
+			work()
+		}
+	}
+	group.Wait()
+	return findings, cmp.Or(errs...)
+}
+
+// auditKind plays the pairs of the kth kind.
+func auditKind(ctx context.Context, protocol rts.Protocol, k int, o Options) (Finding, error) {
+	kind := Kinds()[k]
+	finding := Finding{Kind: kind, Declared: kind.ExplainedBy(protocol)}
+	applies := protocol.Can.AnyGame || leakCases[kind][0].games != combatOnly
+	for n := 0; applies && n < o.Twins; n++ {
+		if err := context.Cause(ctx); err != nil {
+			return Finding{}, err
+		}
+		random := rand.New(rand.NewPCG(o.Seed, uint64(k*MaxTwins+n)))
+		if err := finding.addPair(protocol, n, random); err != nil {
+			return Finding{}, fmt.Errorf("%s, %s pair %d: %w", protocol.Name, kind, n+1, err)
+		}
+	}
+	return finding, nil
 }
 
 // addPair plays worlds until it has one that serves as a kind's nth pair.

@@ -310,3 +310,23 @@ func ExampleRun() {
 	fmt.Println("leaks:", report.Leaks, "unexplained:", report.Unexplained())
 	// Output: leaks: [identity] unexplained: []
 }
+
+func TestParallelGivesTheSameReportOrError(t *testing.T) {
+	parallel := quick
+	parallel.Parallel = true
+	if got, want := run(t, state.Protocol(), parallel), run(t, state.Protocol(), quick); !reflect.DeepEqual(got, want) {
+		t.Errorf("in parallel the report is %v, and not %v", got, want)
+	}
+	mute := state.Protocol()
+	newServer := mute.NewServer
+	mute.NewServer = func(config rts.Config, port rts.ServerPort) rts.Server { return newServer(config, mutePort{port}) }
+	_, want := audit.Run(t.Context(), mute, quick)
+	_, got := audit.Run(t.Context(), mute, parallel)
+	if got == nil || want == nil || got.Error() != want.Error() {
+		t.Errorf("in parallel the error is %v, and not %v", got, want)
+	}
+}
+
+type mutePort struct{ rts.ServerPort }
+
+func (mutePort) Send(rts.Channel, []byte) {}

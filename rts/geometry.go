@@ -36,12 +36,13 @@ func (v Vec) IsZero() bool { return v == Vec{} }
 // Scale returns v × num / den, rounded to the nearest and alike in every
 // direction. den is positive.
 func (v Vec) Scale(num, den int64) Vec {
-	return Vec{divideRounded(int64(v.X)*num, den), divideRounded(int64(v.Y)*num, den)}
+	return Vec{int32(DivideRounded(int64(v.X)*num, den)), int32(DivideRounded(int64(v.Y)*num, den))}
 }
 
-func divideRounded(n, d int64) int32 {
+// DivideRounded returns n / d rounded to the nearest, and a half away from zero. d is positive.
+func DivideRounded(n, d int64) int64 {
 	if n < 0 {
-		return int32((n - d/2) / d)
+		return (n - d/2) / d
 	}
-	return int32((n + d/2) / d)
+	return (n + d/2) / d
 }

@@ -2,8 +2,8 @@
 // bits. It is what the protocols batched, orts and delta share.
 //
 // A [Snapshot] is what both ends hold. An [Encoder] leads from any snapshot to the
-// server's present view, and a [Decoder] follows it. Where messages arrive in order,
-// a [Writer] and a [Reader] keep the snapshots too.
+// server's present view, and a [Decoder] follows it. A [Stream] is a whole protocol
+// over TCP that is made of the two.
 //
 // Until it is corrected, every unit keeps its velocity and its fields, and so costs
 // nothing. The layout, in the codes of [wire.Bits]:

@@ -153,12 +153,7 @@ func addVelocity(drift, distance rts.Vec, ticks int32) rts.Vec {
 
 // stepsIn returns the nearest number of steps, which are odd in size. With steps of
 // 1 it may wrap round, and addSteps undoes that.
-func stepsIn(distance, step int64) int32 {
-	if distance < 0 {
-		return int32((distance - step/2) / step)
-	}
-	return int32((distance + step/2) / step)
-}
+func stepsIn(distance, step int64) int32 { return int32(rts.DivideRounded(distance, step)) }
 
 func addSteps(from, steps int32, step int64) int32 {
 	if step == 1 {

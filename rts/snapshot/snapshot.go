@@ -38,8 +38,8 @@ type Snapshot struct {
 // Len returns the number of units.
 func (s *Snapshot) Len() int { return len(s.units[ownList]) + len(s.units[enemyList]) }
 
-// Sight tells a port of each enemy in s that is not in the snapshot before.
-func (s *Snapshot) Sight(before *Snapshot, port rts.ClientPort) {
+// ReportSightings tells a port of each enemy in s that is not in the snapshot before.
+func (s *Snapshot) ReportSightings(before *Snapshot, port rts.ClientPort) {
 	known := before.units[enemyList]
 	for i := range s.units[enemyList] {
 		id := s.units[enemyList][i].ID

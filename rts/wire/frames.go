@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
 )
 
 // MaxFrame bounds a message on a stream, and so the memory that a bad length
@@ -48,6 +50,14 @@ func (p Prefix) read(data []byte) (length uint64, width int) {
 type Frames struct {
 	Prefix  Prefix
 	partial []byte
+}
+
+// Receive is Feed for either channel. A datagram is one message, with no length before it.
+func (f *Frames) Receive(ch rts.Channel, data []byte, each func(message []byte, size int) error) error {
+	if ch == rts.Datagram {
+		return each(data, len(data))
+	}
+	return f.Feed(data, each)
 }
 
 // Feed takes the next bytes of the stream. It calls each with every message

@@ -87,7 +87,7 @@ func (c *client) Receive(now time.Duration, _ rts.Channel, data []byte) error {
 func (c *client) take(now time.Duration, before *record, a arrival) {
 	held := &c.in.held
 	newest := held.newest()
-	newest.Sight(&before.Snapshot, c.port)
+	newest.ReportSightings(&before.Snapshot, c.port)
 	c.clock.Observe(now, newest.Tick)
 	if a.skipped > 0 && a.base.sequence > 0 && a.base.at != rts.Never {
 		// The ack of the base has been there and back, though it may have waited.

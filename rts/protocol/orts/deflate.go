@@ -19,13 +19,19 @@ const (
 	window = 32 << 10
 )
 
+// compressor is a [snapshot.Compressor]. An end uses only one of its halves.
+type compressor struct {
+	deflater
+	inflater
+}
+
 type deflater struct {
 	stream *flate.Writer
 	out    bytes.Buffer
 }
 
-// shorten adds a message to the stream and returns its shorter form.
-func (d *deflater) shorten(plain []byte) []byte {
+// Compress adds a message to the stream and returns its shorter form.
+func (d *deflater) Compress(plain []byte) []byte {
 	// The level is valid and a Buffer takes every write, so nothing here can fail.
 	if d.stream == nil {
 		// Levels below 7 drop their history at every short flush.
@@ -48,8 +54,8 @@ type inflater struct {
 	in, out bytes.Buffer
 }
 
-// restore returns the plain form of a message, valid until the next call.
-func (f *inflater) restore(message []byte) ([]byte, error) {
+// Restore returns the plain form of a message, valid until the next call.
+func (f *inflater) Restore(message []byte) ([]byte, error) {
 	if len(message) > 0 && message[0]&1 == 0 {
 		if err := f.inflate(message); err != nil {
 			return nil, fmt.Errorf("inflating a message: %w", err)

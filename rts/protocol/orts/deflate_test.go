@@ -19,8 +19,8 @@ func TestDeflateIsUsedOnlyWhereItWins(t *testing.T) {
 		plain[0] |= 1
 		// The repeat can only be short if the first, though sent plain, is in both histories.
 		for _, most := range []int{len(plain), 10} {
-			message := d.shorten(plain)
-			got, err := f.restore(message)
+			message := d.Compress(plain)
+			got, err := f.Restore(message)
 			if err != nil || !bytes.Equal(got, plain) || len(message) > most {
 				t.Fatalf("a message took %d bytes, want at most %d; restored: %v, %v", len(message), most, bytes.Equal(got, plain), err)
 			}
@@ -29,8 +29,8 @@ func TestDeflateIsUsedOnlyWhereItWins(t *testing.T) {
 }
 
 func TestABombIsRefused(t *testing.T) {
-	bomb := new(deflater).shorten(bytes.Repeat([]byte{1}, 2*wire.MaxFrame))
-	if _, err := new(inflater).restore(bomb); err == nil {
+	bomb := new(deflater).Compress(bytes.Repeat([]byte{1}, 2*wire.MaxFrame))
+	if _, err := new(inflater).Restore(bomb); err == nil {
 		t.Errorf("%d bytes were inflated past the limit", len(bomb))
 	}
 }

@@ -87,16 +87,12 @@ func newReader(rules *rts.Rules) *reader {
 
 // readStates calls each with every state that the data completes, and its size.
 func (r *reader) readStates(ch rts.Channel, data []byte, each func(s *gameState, size int) error) error {
-	one := func(message []byte, size int) error {
+	return r.frames.Receive(ch, data, func(message []byte, size int) error {
 		if err := r.parseState(message); err != nil {
 			return err
 		}
 		return each(&r.state, size)
-	}
-	if ch == rts.Datagram {
-		return one(data, len(data))
-	}
-	return r.frames.Feed(data, one)
+	})
 }
 
 func (r *reader) parseState(b []byte) error {

@@ -70,7 +70,7 @@ func NewReader(rules *rts.Rules) *Reader {
 // Read calls each with every message that the data completes, valid during the
 // call, and its size with any length before it.
 func (r *Reader) Read(ch rts.Channel, data []byte, each func(m *Message, size int) error) error {
-	one := func(message []byte, size int) error {
+	return r.frames.Receive(ch, data, func(message []byte, size int) error {
 		if err := r.message.parse(message, r.rules); err != nil {
 			return err
 		}
@@ -78,9 +78,5 @@ func (r *Reader) Read(ch rts.Channel, data []byte, each func(m *Message, size in
 			return r.message.Unexpected()
 		}
 		return each(&r.message, size)
-	}
-	if ch == rts.Datagram {
-		return one(data, len(data))
-	}
-	return r.frames.Feed(data, one)
+	})
 }

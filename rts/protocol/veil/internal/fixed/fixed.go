@@ -5,6 +5,8 @@ package fixed
 import (
 	"math"
 	"math/bits"
+
+	"github.com/rtsmeasure/rtsmeasure/rts"
 )
 
 // One is the length 1, and the sine of a right angle is Unit.
@@ -70,14 +72,6 @@ func Clamp(n, limit int64) int64 { return min(max(n, -limit), limit) }
 // Abs returns the size of a number.
 func Abs(n int64) int64 { return max(n, -n) }
 
-// Divide returns n / d rounded to the nearest, for a positive d.
-func Divide(n, d int64) int64 {
-	if n < 0 {
-		return (n - d/2) / d
-	}
-	return (n + d/2) / d
-}
-
 // Sqrt returns the square root rounded down, and 0 for a negative number.
 func Sqrt(n int64) int64 {
 	if n <= 0 {
@@ -111,7 +105,7 @@ var sines = func() (table [1<<(16-sineShift) + 1]int16) {
 		return int64(high<<24|low>>40) * (a>>63 | 1)
 	}
 	for i := range table {
-		table[i] = int16(Divide(y, 1<<(40-UnitShift)))
+		table[i] = int16(rts.DivideRounded(y, 1<<(40-UnitShift)))
 		x, y = product(x, cos)-product(y, sin), product(x, sin)+product(y, cos)
 	}
 	return table

@@ -44,7 +44,7 @@ func (m *Model) chooseMove(t *track, is *rts.Unit, base rts.Vec) (still bool, re
 	case onCourse:
 		return false, fixed.Vec{}
 	}
-	return false, fixed.Vec{X: fixed.Divide(off.X, m.spacing), Y: fixed.Divide(off.Y, m.spacing)}
+	return false, fixed.Vec{X: rts.DivideRounded(off.X, m.spacing), Y: rts.DivideRounded(off.Y, m.spacing)}
 }
 
 // chooseCourse weighs the bits that it takes to name each velocity against the bits that its

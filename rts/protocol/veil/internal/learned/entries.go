@@ -174,10 +174,10 @@ func (m *Model) codeEntry(side Side, is *rts.Unit, n int) *track {
 	spacing := max(m.spacing/16, 1)
 	unit := neural.Size(spacing)
 	m.describeEntry(aboutX, [4]int{sort, age, 0, unit}, int64(t.Kind), int64(like.Pos.X&255)*spacing)
-	x := c.Number(offsetNodes, fixed.Divide(off.X, spacing))
+	x := c.Number(offsetNodes, rts.DivideRounded(off.X, spacing))
 	c.End()
 	m.describeEntry(aboutY, [4]int{sort, age, 1 + neural.Size(fixed.Abs(x)), unit}, int64(t.Kind), int64(like.Pos.Y&255)*spacing)
-	y := c.Number(offsetNodes, fixed.Divide(off.Y, spacing))
+	y := c.Number(offsetNodes, rts.DivideRounded(off.Y, spacing))
 	c.End()
 	t.Pos = rts.Vec{X: saturate(int64(like.Pos.X) + x*spacing), Y: saturate(int64(like.Pos.Y) + y*spacing)}
 	t.Vel = m.codeVelocity(truth.Vel)

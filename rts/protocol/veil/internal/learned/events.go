@@ -75,8 +75,8 @@ func (m *Model) codeSettling(t *track, is *rts.Unit) {
 	}
 	c.Begin(&m.nets.of[plainNet], true)
 	c.Context(settleSeed)
-	x := c.Number(0, fixed.Divide(off.X, spacing))
-	y := c.Number(0, fixed.Divide(off.Y, spacing))
+	x := c.Number(0, rts.DivideRounded(off.X, spacing))
+	y := c.Number(0, rts.DivideRounded(off.Y, spacing))
 	t.Pos, t.rough = rts.Vec{X: saturate(int64(t.Pos.X) + x*spacing), Y: saturate(int64(t.Pos.Y) + y*spacing)}, false
 	t.stand(m.tick)
 }

@@ -106,7 +106,7 @@ func (m *Model) stepsTo(f *rts.Field, held, truth int32) int64 {
 		off = int64(truth) - int64(held)
 		return off + (off>>63|1)*int64(f.Period())
 	}
-	return fixed.Divide(off, m.stepOf(f))
+	return rts.DivideRounded(off, m.stepOf(f))
 }
 
 // changed returns a field's value after a correction.

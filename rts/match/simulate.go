@@ -69,9 +69,11 @@ func (g *simulatedGame) Frame() *fog.Frame {
 	}
 	frame.Tick, frame.Units = g.world.Tick(), frame.Units[:0]
 	for p := range g.rules.Players() {
-		for _, u := range g.world.Units(p) {
+		first := len(frame.Units)
+		frame.Units = append(frame.Units, g.world.Units(p)...)
+		for i := first; i < len(frame.Units); i++ {
+			u := &frame.Units[i]
 			u.ID, u.Owner = u.ID+g.offsets[p], p.Owner()
-			frame.Units = append(frame.Units, u)
 		}
 	}
 	g.sight.Fill(g.rules, frame)

@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"slices"
+
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/wire"
 )
@@ -35,20 +37,20 @@ func newCoder(cfg rts.Config, options Options) coder {
 	return c
 }
 
-// predict starts each list from what the base and the outcome of orders lead to.
-func (c *coder) predict(base *Snapshot) {
-	for n := range lists {
-		l := &c.lists[n]
-		l.clear()
-		l.list, l.before, l.tick, l.age = n, base.units[n], c.tick, int32(c.tick-base.Tick)
-	}
-	if c.replay != nil {
-		c.replayed = c.replayed[:0]
-		for _, u := range c.replay.at(base, c.tick, c.outcome.applied) {
-			c.replayed = append(c.replayed, entry{Unit: u})
+// predict starts a list from what the base and the outcome of orders lead to.
+func (c *coder) predict(n int, base *Snapshot) *listDifference {
+	l := &c.lists[n]
+	l.clear()
+	l.list, l.before, l.tick, l.age = n, base.units[n], c.tick, int32(c.tick-base.Tick)
+	if n == ownList && c.replay != nil {
+		units := c.replay.at(base, c.tick, c.outcome.applied)
+		c.replayed = slices.Grow(c.replayed[:0], len(units))[:len(units)]
+		for i := range units {
+			c.replayed[i].Unit = units[i]
 		}
-		c.lists[ownList].before, c.lists[ownList].age = c.replayed, 0
+		l.before, l.age = c.replayed, 0
 	}
+	return l
 }
 
 // codeHead codes all that comes before the lists, and reports whether own units'
@@ -92,7 +94,7 @@ func (c *coder) codeLists(b *wire.Bits, base, into *Snapshot, withOwn bool) erro
 		}
 	}
 	if c.replay != nil {
-		c.replay.keepRoutes(into)
+		c.replay.keepRoutes(into, c.lists[ownList].empty())
 	}
 	return nil
 }

@@ -59,7 +59,9 @@ func (d *Decoder) Decode(b *wire.Bits, base, into *Snapshot) error {
 		}
 		applied.order = d.recent[index]
 	}
-	d.predict(base)
+	for n := range lists {
+		d.predict(n, base)
+	}
 	b.Fail(d.codeLists(b, base, into, withOwn))
 	return b.End()
 }

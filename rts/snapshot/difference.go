@@ -44,8 +44,8 @@ type listDifference struct {
 	before []entry
 	tick   rts.Tick // of the later one
 	age    int32    // of before
-	// lastTick is the true list on the tick before. Only an encoder has it.
-	lastTick []rts.Unit
+	// tickBefore is the true list on the tick before. Only an encoder has it.
+	tickBefore []rts.Unit
 
 	places  []int    // in before
 	changes []change // one for each place
@@ -53,7 +53,11 @@ type listDifference struct {
 
 	codes *codes
 	costs *costs
-	ranks [groups][]int // scratch: places among the moving units, and among the standing
+
+	// Scratch: places among the moving units and among the standing, and the unit that
+	// a new one is coded against.
+	ranks     [groups][]int
+	neighbour rts.Unit
 }
 
 func (l *listDifference) empty() bool { return len(l.places)+len(l.added) == 0 }
@@ -62,8 +66,8 @@ func (l *listDifference) clear() {
 	l.places, l.changes, l.added = l.places[:0], l.changes[:0], l.added[:0]
 }
 
+// find fills a list that has been cleared with what leads to the truth.
 func (l *listDifference) find(m model, truth []rts.Unit) {
-	l.clear()
 	for i := range l.before {
 		was := &l.before[i]
 		for ; len(truth) > 0 && truth[0].ID < was.ID; truth = truth[1:] {
@@ -73,7 +77,7 @@ func (l *listDifference) find(m model, truth []rts.Unit) {
 			l.places, l.changes = append(l.places, i), append(l.changes, change{gone: true})
 			continue
 		}
-		if was.after(l.age).Unit != truth[0] {
+		if !was.predicts(&truth[0], l.age) {
 			l.changes = append(l.changes, change{to: entry{Unit: truth[0]}})
 			if last := len(l.changes) - 1; m.explain(l, &l.changes[last], was) {
 				l.places = append(l.places, i)
@@ -143,9 +147,9 @@ func (l *listDifference) codePlaces(b *wire.Bits) {
 }
 
 func (l *listDifference) codeAdded(b *wire.Bits, m model, next rts.UnitID) {
-	var neighbour rts.Unit
+	l.neighbour = rts.Unit{}
 	if len(l.before) > 0 {
-		neighbour = l.before[len(l.before)-1].after(l.age).Unit
+		l.neighbour = l.before[len(l.before)-1].after(l.age).Unit
 	}
 	count := b.Count(len(l.added), 0, rts.MaxUnits)
 	for i := 0; i < count && b.Err() == nil; i++ {
@@ -154,8 +158,8 @@ func (l *listDifference) codeAdded(b *wire.Bits, m model, next rts.UnitID) {
 		}
 		u := &l.added[i]
 		u.ID = next + rts.UnitID(b.Signed(int32(u.ID-next), 0))
-		m.codeUnit(b, l, u, &neighbour)
-		next, neighbour = u.ID+1, *u
+		m.codeUnit(b, l, u, &l.neighbour)
+		next, l.neighbour = u.ID+1, *u
 	}
 }
 
@@ -163,22 +167,27 @@ func (l *listDifference) codeAdded(b *wire.Bits, m model, next rts.UnitID) {
 func (l *listDifference) apply(after []entry) ([]entry, error) {
 	// Growing by doubling would waste memory in each of many snapshots.
 	after = slices.Grow(after[:0], len(l.before)+len(l.added))
-	added, changed := l.added, 0
-	for i := range l.before {
-		for ; len(added) > 0 && added[0].ID < l.before[i].ID; added = added[1:] {
-			after = append(after, entry{Unit: added[0], corrected: l.tick})
-		}
-		if changed == len(l.places) || l.places[changed] != i {
-			after = append(after, l.before[i].after(l.age))
-			continue
-		}
-		if c := &l.changes[changed]; !c.gone {
+	kept := 0
+	for i, place := range l.places {
+		after = appendAdvanced(after, l.before[kept:place], l.age)
+		if c := &l.changes[i]; !c.gone {
 			after = append(after, c.to)
 		}
-		changed++
+		kept = place + 1
 	}
-	for _, u := range added {
-		after = append(after, entry{Unit: u, corrected: l.tick})
+	after = appendAdvanced(after, l.before[kept:], l.age)
+	if len(l.added) == 0 {
+		return after, nil
+	}
+
+	// New units mostly have the highest IDs, so they are merged in from the end.
+	old := len(after)
+	after = after[:old+len(l.added)]
+	for n, u := range slices.Backward(l.added) {
+		for ; old > 0 && after[old-1].ID > u.ID; old-- {
+			after[old+n] = after[old-1]
+		}
+		after[old+n] = entry{Unit: u, corrected: l.tick}
 	}
 	if len(after) > rts.MaxUnits {
 		return after, errors.New("a view has more units than there can be")
@@ -189,4 +198,13 @@ func (l *listDifference) apply(after []entry) ([]entry, error) {
 		}
 	}
 	return after, nil
+}
+
+func appendAdvanced(dst, entries []entry, ticks int32) []entry {
+	first := len(dst)
+	dst = append(dst, entries...)
+	for i := first; i < len(dst) && ticks != 0; i++ {
+		dst[i].advance(ticks)
+	}
+	return dst
 }

@@ -54,20 +54,24 @@ func (e *Encoder) News(held *Snapshot) bool {
 		return true
 	}
 	e.tick, e.outcome = e.view.Tick, outcome{}
-	e.predict(held)
-	for n, truth := range listsOf(&e.view) {
-		l := &e.lists[n]
-		if len(l.before) != len(*truth) {
-			return true
+	// Enemies come first: they have news more often, and need no replay.
+	return !e.accepts(e.predict(enemyList, held), e.view.Enemies) || !e.accepts(e.predict(ownList, held), e.view.Own)
+}
+
+// accepts reports whether a predicted list is within the tolerance of the truth.
+func (e *Encoder) accepts(l *listDifference, truth []rts.Unit) bool {
+	if len(l.before) != len(truth) {
+		return false
+	}
+	for i := range truth {
+		if l.before[i].predicts(&truth[i], l.age) {
+			continue
 		}
-		for i := range l.before {
-			predicted, is := l.before[i].after(l.age), &(*truth)[i]
-			if predicted.Unit != *is && !e.cfg.Accepts(e.cfg.Rules, &predicted.Unit, is) {
-				return true
-			}
+		if predicted := l.before[i].after(l.age); !e.cfg.Accepts(e.cfg.Rules, &predicted.Unit, &truth[i]) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // needsStamp reports that something moves, and the client's [wire.Clock] has not
@@ -90,10 +94,10 @@ func (e *Encoder) Encode(b *wire.Bits, base, into *Snapshot) {
 	if e.options.Orders {
 		e.outcome = e.orders.since(base)
 	}
-	e.predict(base)
 	for n, truth := range listsOf(&e.view) {
-		e.lists[n].lastTick = *listsOf(&e.lastView)[n]
-		e.lists[n].find(e.model, *truth)
+		l := e.predict(n, base)
+		l.tickBefore = *listsOf(&e.lastView)[n]
+		l.find(e.model, *truth)
 	}
 	withOwn := e.codeHead(b, base, e.orders.dealtWith)
 	if err := e.codeLists(b, base, into, withOwn); err != nil {

@@ -48,8 +48,8 @@ func (r *reckoning) explain(l *listDifference, c *change, was *entry) bool {
 	is := &c.to
 	c.parts = parts(0).with(identityPart, is.Kind != was.Kind || is.Owner != was.Owner)
 	if !r.Near(was.after(l.age).Pos, is.Pos) {
-		i, found := rts.Find(l.lastTick, is.ID)
-		c.parts = c.parts.with(positionPart, true).with(stopPart, found && l.lastTick[i].Pos == is.Pos)
+		i, found := rts.Find(l.tickBefore, is.ID)
+		c.parts = c.parts.with(positionPart, true).with(stopPart, found && l.tickBefore[i].Pos == is.Pos)
 	}
 	for i := 0; i < len(r.rules.Fields) && is.Fields != was.Fields; i++ {
 		field := &r.rules.Fields[i]

@@ -45,20 +45,28 @@ func (r *replay) at(base *Snapshot, tick rts.Tick, orders []appliedOrder) []rts.
 
 // advance takes no longer than the longest journey, however far off the tick is.
 func (r *replay) advance(to rts.Tick) {
+	if to <= r.tick {
+		return
+	}
 	for i := range r.army.Units {
-		u, route, ticks := &r.army.Units[i], r.army.Routes[i], int32(max(to-r.tick, 0))
+		u, route, ticks := &r.army.Units[i], r.army.Routes[i], int32(to-r.tick)
 		for ; ticks > 0 && route != nil; ticks-- {
 			route = route.Advance(r.rules, u)
 		}
 		// A unit that had to be corrected has no route, and carries straight on.
 		u.Pos, r.army.Routes[i] = carry(u.Pos, u.Vel, ticks), route
 	}
-	r.tick = max(r.tick, to)
+	r.tick = to
 }
 
 // keepRoutes gives a snapshot the routes of those units that are as replayed.
-func (r *replay) keepRoutes(s *Snapshot) {
+// If all of them are, the next replay from that snapshot goes on from here.
+func (r *replay) keepRoutes(s *Snapshot, allAsReplayed bool) {
 	s.routes = s.routes[:0]
+	if allAsReplayed {
+		s.routes, r.serial, r.valid = append(s.routes, r.army.Routes...), s.serial, true
+		return
+	}
 	j := 0
 	for i := range s.units[ownList] {
 		var route motion.Route

@@ -72,15 +72,29 @@ type entry struct {
 
 func (e entry) moves() bool { return !e.Vel.IsZero() || !e.drift.IsZero() }
 
-// after returns the entry some ticks later. Two short steps come to one long one.
-func (e *entry) after(ticks int32) entry {
-	later := *e
-	later.Pos = carry(e.Pos, e.Vel, ticks)
-	if !e.drift.IsZero() {
-		later.Pos.X, later.fraction[0] = driftOn(e.Pos.X, e.fraction[0], e.drift.X, ticks)
-		later.Pos.Y, later.fraction[1] = driftOn(e.Pos.Y, e.fraction[1], e.drift.Y, ticks)
+// advance moves the entry on by some ticks. Two short steps come to one long one.
+func (e *entry) advance(ticks int32) {
+	if e.drift.IsZero() {
+		e.Pos = carry(e.Pos, e.Vel, ticks)
+		return
 	}
-	return later
+	e.Pos.X, e.fraction[0] = driftOn(e.Pos.X, e.fraction[0], e.drift.X, ticks)
+	e.Pos.Y, e.fraction[1] = driftOn(e.Pos.Y, e.fraction[1], e.drift.Y, ticks)
+}
+
+// after returns a copy of the entry, advanced.
+func (e entry) after(ticks int32) entry {
+	e.advance(ticks)
+	return e
+}
+
+// predicts reports whether the entry, some ticks later, is exactly a unit. It runs for
+// every unit on every tick, so it copies nothing unless the entry drifts.
+func (e *entry) predicts(u *rts.Unit, ticks int32) bool {
+	if !e.drift.IsZero() {
+		return e.after(ticks).Unit == *u
+	}
+	return carry(e.Pos, e.Vel, ticks) == u.Pos && e.Vel == u.Vel && e.ID == u.ID && e.Kind == u.Kind && e.Owner == u.Owner && e.Fields == u.Fields
 }
 
 func driftOn(whole int32, fraction int8, drift, ticks int32) (int32, int8) {

@@ -13,7 +13,7 @@ const describedEvents = 4
 func (p Profile) String() string {
 	parts := []string{describePair(p.Down.settings(), p.Up.settings())}
 	for _, o := range p.Overrides {
-		if o.Down == p.Down && o.Up == p.Up {
+		if o.Down.Equal(p.Down) && o.Up.Equal(p.Up) {
 			continue // The client has only events of its own.
 		}
 		parts = append(parts, fmt.Sprintf("client %d: %s", o.Client, describePair(o.Down.settings(), o.Up.settings())))

@@ -135,31 +135,101 @@ func TestReadTrace(t *testing.T) {
 	}
 }
 
+func TestATraceMayComeFromASpreadsheet(t *testing.T) {
+	for _, c := range []struct {
+		format       TraceFormat
+		clean, saved string
+	}{
+		{Mahimahi, "0\n3\n1200", "\"0\"\n,\n3,\n1.2E+03"},
+		{Mahimahi, "1\n5", "\xff\xfe1\x00\r\x00\n\x005\x00"},
+		{RateSteps, "0 1.5\n2.5 20", "sep=;\ntime [s];rate, Mbit/s\n0;1,5\n#NOTE! a tunnel\n;\n2,5;20;"},
+	} {
+		clean, err := ReadTrace("t", c.format, strings.NewReader(c.clean))
+		testenv.Must(t, err)
+		if saved, err := ReadTrace("t", c.format, strings.NewReader(c.saved)); err != nil || !saved.equal(clean) {
+			t.Errorf("%q reads differently: %v", c.saved, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"0,1\n#DIV/0!,2\n3,4": `t:2: "#DIV/0!,2" is not two numbers`,
+		"#N/A\t#N/A\n3\t4":    "t:1:",
+		"0;1,5\n1.200;8":      `t:2: "1.200;8" is ambiguous`,
+	} {
+		_, err := ReadTrace("t", RateSteps, strings.NewReader(text))
+		testenv.WantError(t, err, want)
+	}
+}
+
+// FuzzProfileFile wants an error that names the file, or valid profiles that are the same once stored.
 func FuzzProfileFile(f *testing.F) {
 	f.Add([]byte(profiles))
-	trace := mustTrace(f, "1")
+	f.Add([]byte(`netem: delay 80ms 20ms 5% distribution pareto loss state 1% 2% rate 1mbit 4`))
+	f.Add([]byte(`down: {rate_trace: a, queue: 50, mtu: 1280}
+up: {delay_trace: b, corrupt: 1%}
+events:
+  - {at: 3s, for: 2s, every: 10s, loss: 100%}
+  - {at: 4s, up: {delay: 1s, rate: 1mbit}}
+clients:
+  2: {events: [{at: 1s, for: 5ms, duplicate: 2%}]}
+`))
+	load := func(_ string, format TraceFormat) (*Trace, error) {
+		if format == Mahimahi {
+			return ReadTrace("t", format, strings.NewReader("1"))
+		}
+		return ReadTrace("t", format, strings.NewReader("0 1\n1 2"))
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		found, _ := newProfileFile("p.yaml", func(string, TraceFormat) (*Trace, error) { return trace, nil }).parse(text)
-		for _, p := range found {
-			if err := p.Validate(); err != nil {
-				t.Errorf("accepted %v: %v", p, err)
+		found, err := newProfileFile("p.yaml", load).parse(text)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "p.yaml:") {
+				t.Fatalf("no file in %q", err)
+			}
+			return
+		}
+		stored, err := json.Marshal(Profiles(found))
+		testenv.Must(t, err)
+		var loaded Profiles
+		testenv.Must(t, json.Unmarshal(stored, &loaded))
+		for i, p := range found {
+			testenv.Must(t, errors.Join(p.Validate(), loaded[i].Validate()))
+			if !loaded[i].Equal(p) || loaded[i].String() != p.String() {
+				t.Errorf("%v came back as %v", p, loaded[i])
 			}
 		}
 	})
 }
 
+// FuzzTrace reads a file of each format, or else a stored trace. One that is accepted must
+// be the same once stored, and must carry packets.
 func FuzzTrace(f *testing.F) {
-	f.Add("0\n3\n3\n9\n")
-	stored, _ := mustTrace(f, "0\n3\n300").MarshalJSON()
-	f.Add(string(stored))
-	f.Fuzz(func(t *testing.T, text string) {
-		trace, err := ReadTrace("t", Mahimahi, strings.NewReader(text))
+	formats := []TraceFormat{Mahimahi, RateSteps, DelaySteps}
+	for i, text := range []string{"0\n3\n3\n9\n", "s;rate\n0;1,5\n0,02;0\n1;20", "1.25 38.5\n1.26 2\n"} {
+		trace, err := ReadTrace("t", formats[i], strings.NewReader(text))
+		testenv.Must(f, err)
+		stored, _ := trace.MarshalJSON()
+		f.Add(uint8(i), text)
+		f.Add(uint8(i), string(stored))
+	}
+	f.Fuzz(func(t *testing.T, format uint8, text string) {
+		trace, err := ReadTrace("t", formats[int(format)%len(formats)], strings.NewReader(text))
 		if err != nil {
-			if trace = new(Trace); trace.UnmarshalJSON([]byte(text)) != nil || (Impairment{Trace: trace}).Validate() != nil {
+			trace = new(Trace)
+			if trace.UnmarshalJSON([]byte(text)) != nil {
 				return
 			}
 		}
-		for _, d := range stream(newQueue(Impairment{Trace: trace}, 1, 0), 40, 7*ms/2) {
+		m := Impairment{Trace: trace}
+		if trace.format == DelaySteps {
+			m = Impairment{DelayTrace: trace}
+		}
+		if m.Validate() != nil {
+			return
+		}
+		stored, _ := trace.MarshalJSON()
+		if loaded := new(Trace); loaded.UnmarshalJSON(stored) != nil || !loaded.equal(trace) {
+			t.Errorf("another trace came back from %s", stored)
+		}
+		for _, d := range stream(newQueue(m, 1, 0), 40, 7*ms/2) {
 			if d.Due < 7*ms/2*time.Duration(d.Number) {
 				t.Errorf("%v left before it arrived", d)
 			}

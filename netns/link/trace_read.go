@@ -9,10 +9,14 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	encodings "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // LoadTrace reads a trace file.
@@ -34,11 +38,11 @@ func ReadTrace(path string, format TraceFormat, r io.Reader) (*Trace, error) {
 	if format == Mahimahi {
 		addLine = t.addSlot
 	}
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(transform.NewReader(r, encodings.BOMOverride(transform.Nop)))
 	lines.Split(scanAnyLines)
 	for number := 1; lines.Scan(); number++ {
 		text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
-		if len(text) == 0 || text[0] == '#' {
+		if isBlankOrComment(text) {
 			continue
 		}
 		if err := addLine(text); err != nil {
@@ -56,17 +60,31 @@ func ReadTrace(path string, format TraceFormat, r io.Reader) (*Trace, error) {
 	return t, nil
 }
 
+// errorCell is what a spreadsheet writes in place of a number, such as #N/A or #DIV/0!.
+var errorCell = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])(\s*[,;]|\s+[-#0-9]|$)`)
+
+// isBlankOrComment counts a spreadsheet's empty row as blank. Its error is no comment:
+// to skip that line would change the link without a word.
+func isBlankOrComment(line []byte) bool {
+	if len(line) > 0 && line[0] == '#' {
+		return !errorCell.Match(line)
+	}
+	return len(bytes.TrimLeft(line, ",; ")) == 0
+}
+
 const declareColumns = "declare a trace of seconds and Mbit/s as rate_trace, or one of seconds and milliseconds as delay_trace"
 
 func (t *Trace) addSlot(text []byte) error {
-	ms, err := strconv.ParseUint(string(text), 10, 64)
-	switch {
-	case err == nil:
+	if ms, err := strconv.ParseUint(string(text), 10, 64); err == nil {
 		return t.add(ms)
-	case len(numbersIn(string(text))) == 2:
-		return fmt.Errorf("%.40q has two columns, but Mahimahi's format has one: %s", text, declareColumns)
 	}
-	return fmt.Errorf("%.40q is not a whole number of milliseconds in UTF-8 text", text)
+	switch numbers := numbersIn(string(text)); {
+	case len(numbers) == 2:
+		return fmt.Errorf("%.40q has two columns, but Mahimahi's format has one: %s", text, declareColumns)
+	case len(numbers) == 1 && numbers[0] >= 0 && numbers[0] < math.MaxInt64 && numbers[0] == math.Trunc(numbers[0]):
+		return t.add(uint64(numbers[0]))
+	}
+	return fmt.Errorf("%.40q is not a whole number of milliseconds", text)
 }
 
 // numbersIn returns a line's columns, or nil unless all are finite numbers.
@@ -88,6 +106,8 @@ type stepReader struct {
 	lines       int
 	first, last float64 // seconds
 	value       int64
+	// points and commas say which decimal marks the lines with semicolons have had.
+	points, commas bool
 }
 
 func (s *stepReader) addLine(text []byte) error {
@@ -95,14 +115,23 @@ func (s *stepReader) addLine(text []byte) error {
 	if s.trace.format == RateSteps {
 		unit = "Mbit/s"
 	}
-	numbers := numbersIn(string(text))
+	if s.lines == 0 && text[0] != '#' && !bytes.ContainsAny(text, "0123456789") {
+		return nil // It is a heading.
+	}
+	line := string(text)
+	// Semicolons separate values where the comma is the decimal mark.
+	if strings.Contains(strings.TrimRight(line, "; "), ";") {
+		s.points, s.commas = s.points || strings.Contains(line, "."), s.commas || strings.Contains(line, ",")
+		line = strings.ReplaceAll(line, ",", ".")
+	}
+	numbers := numbersIn(line)
 	switch {
-	case s.lines == 0 && !bytes.ContainsAny(text, "0123456789"), len(bytes.Trim(text, ",; ")) == 0:
-		return nil // It is a heading, or a spreadsheet's empty row.
+	case s.points && s.commas:
+		return fmt.Errorf("%.40q is ambiguous, since the file's numbers have both points and commas: write them without marks for thousands", text)
 	case len(numbers) == 1:
 		return fmt.Errorf("%.40q has one column, not seconds and %s: declare a trace in Mahimahi's format as trace", text, unit)
 	case len(numbers) != 2:
-		return fmt.Errorf("%.40q is not two numbers, seconds and %s, in UTF-8 text", text, unit)
+		return fmt.Errorf("%.40q is not two numbers, seconds and %s", text, unit)
 	}
 	// Both units are a million of those that the trace keeps.
 	seconds, value := numbers[0], math.Round(numbers[1]*1e6)

@@ -223,6 +223,8 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 		{sample, orderHead + "3,1,stop,,,,\n2,1,stop,,,,\n", "orders.csv:3: the tick goes back from 3 to 2"},
 		{sample, orderHead + "3,0,stop,,,,\n", "orders.csv:2: the order has no player"},
 		{sample, orderHead + "99,1,move,151,4,,\n", "orders.csv:2: y is empty"},
+		{sample, orderHead + "3,1,stop,151 wolf,,,\n", `orders.csv:2: units has "151 wolf"; join the IDs with |`},
+		{sample, orderHead + "3,1,stop,\"[151, 'wolf']\",,,\n", "orders.csv:2: units has"},
 		{sample, orderHead + repeated(257, "0,1,t%d,,,,\n"), "more than the limit of 256 types of order"},
 	} {
 		_, err := load(t, c.units, c.orders, inferred)
@@ -243,6 +245,7 @@ func TestEveryUnitMayBeReplacedOnOneTick(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(sample, sampleOrders)
 	f.Add(gzipped(sample), "")
+	f.Add(zstdCompressed(sample), gzipped(sampleOrders))
 	f.Add("id;X;y;tick;a\r\n\"x;y\";-1,5;2;7;\r\nb;1;2;9;w\r\n", "tick,player\n8,3\n")
 	f.Fuzz(func(t *testing.T, units, orders string) {
 		m, err := load(t, units, orders, inferred)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
@@ -125,8 +127,11 @@ func (o *orderLoader) record() ([]byte, error) {
 	var slots []int
 	listed := map[int]bool{}
 	for id := range bytes.SplitSeq(o.cell(o.ids), []byte("|")) {
-		if u, alive := o.units.named[string(plainID(bytes.TrimSpace(id)))]; alive && !listed[u.slot] {
+		switch u, alive := o.units.named[string(plainID(bytes.TrimSpace(id)))]; {
+		case alive && !listed[u.slot]:
 			listed[u.slot], slots = true, append(slots, u.slot)
+		case !alive && o.isOtherList(id):
+			return nil, o.errorf("units has %.40q; join the IDs with | alone, as in 151|152", id)
 		}
 	}
 	var record []byte
@@ -134,6 +139,13 @@ func (o *orderLoader) record() ([]byte, error) {
 		record = binary.AppendUvarint(record, uint64(number))
 	}
 	return o.appendAim(record)
+}
+
+// isOtherList reports whether text that is no unit's ID is living units' IDs, listed as in
+// "151 152" or "[151, 152]". It would otherwise pass for one unit that has gone.
+func (o *orderLoader) isOtherList(text []byte) bool {
+	ids := bytes.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` ,;[](){}'"`, r) })
+	return len(ids) > 0 && !slices.ContainsFunc(ids, func(id []byte) bool { return o.units.named[string(plainID(id))] == nil })
 }
 
 func (o *orderLoader) appendAim(record []byte) ([]byte, error) {

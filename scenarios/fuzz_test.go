@@ -3,8 +3,11 @@ package scenarios
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/rtsmeasure/rtsmeasure/rts/recording"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,6 +19,34 @@ func FuzzScenario(f *testing.F) {
 		f.Add(source.Text)
 	}
 	f.Fuzz(checkAnyText)
+}
+
+// FuzzRecordingKeys only parses, since to play a recording would open any path that the input names.
+func FuzzRecordingKeys(f *testing.F) {
+	for _, source := range Recordings() {
+		f.Add(source.Text)
+	}
+	f.Add("format: 1\nrecording: {file: a.csv, sight: 7, teams: [[1, 2], [3]], fields: {a: {type: number, step: 0.5, private: true}}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := Parse(Source{Name: "my.yaml", Text: text})
+		if err != nil && !placed.MatchString(err.Error()) {
+			t.Fatalf("no file and line in %q", err)
+		}
+		if err != nil || !s.Recorded() {
+			return
+		}
+		format := s.recorded.format
+		format.TickRate = 10
+		rows := recording.File{Name: "my.csv", Reader: strings.NewReader("tick,id,owner,x,y,a,health\n0,1,1,2,3,4,5\n9,2,2,3,4,5,6\n")}
+		m, err := recording.Load(rows, nil, format)
+		if err != nil {
+			return
+		}
+		defer m.Close()
+		if err := m.Rules().Validate(); err != nil {
+			t.Fatal(err)
+		}
+	})
 }
 
 var placed = regexp.MustCompile(`^my\.yaml:([0-9]+:| the duration)`)

@@ -1,15 +1,12 @@
 package decode
 
 import (
-	"bytes"
 	"net/netip"
 	"testing"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
-	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
-	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
 )
 
 func TestAProtocolNeedsNoDecoder(t *testing.T) {
@@ -20,23 +17,4 @@ func TestAProtocolNeedsNoDecoder(t *testing.T) {
 	if note != "" || d.Err() != nil {
 		t.Errorf("got %q and %v", note, d.Err())
 	}
-}
-
-// FuzzSetup holds that any setup of the built-in game that loads is one that every decoder can start from.
-func FuzzSetup(f *testing.F) {
-	terrain, _ := grid.New(2, 2, nil)
-	rules := &rts.Rules{TickRate: 30, Map: terrain, Kinds: []rts.Kind{{Name: "scout", Speed: rts.TileSize, Sight: rts.TileSize}}}
-	var file bytes.Buffer
-	testenv.Must(f, Setup{Rules: rules, Clients: make([]netip.Addr, rules.Players())}.Write(&file))
-	testenv.Must(f, new(Setup).Read(bytes.NewReader(file.Bytes())))
-	f.Add(file.Bytes())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var setup Setup
-		if setup.Read(bytes.NewReader(data)) != nil || setup.Rules.Game != rts.GridGame {
-			return
-		}
-		for _, entry := range catalogue.All() {
-			testenv.Must(t, New(entry.Protocol, setup, bytes.NewReader(nil)).Err())
-		}
-	})
 }

@@ -2,11 +2,14 @@ package gamelog
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -303,21 +306,48 @@ func TestBurstsAfterLossAreNotBuffering(t *testing.T) {
 	}
 }
 
-// FuzzLogs wants figures, or an error that says where the fault is.
-func FuzzLogs(f *testing.F) {
-	truth, err := truthOf(f, serverWrites())
+// inPieces is a log that is written some bytes at a time, 5 ms apart.
+func inPieces(text string, size uint8) (writes []timedWrite) {
+	for piece := range slices.Chunk([]byte(text), int(size)+1) {
+		writes = append(writes, timedWrite{time.Duration(len(writes)) * 5 * time.Millisecond, string(piece)})
+	}
+	return writes
+}
+
+// FuzzClientLog wants an error with a line, or figures that can be stored.
+func FuzzClientLog(f *testing.F) {
+	truth, err := truthOf(f, serverWrites()[:6])
 	testenv.Must(f, err)
 	f.Add("tick,id,x,y,health,mood,gone\n1000,own,1,2,3,sad,\n\n1001,own,,,,,1\n\n", uint8(20))
 	f.Add("tick;id;x;y\n5;seen;1e14;-3,5\n\n9;seen;0;0\n\n", uint8(1))
+	f.Add("id,x,y,owner,kind\nown,1,2,1,a\nbase,3,4,2,a\n\n", uint8(255))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		var writes []timedWrite
-		for at := 0; at < len(text); at += int(size) + 1 {
-			writes = append(writes, timedWrite{time.Duration(at) * 5 * time.Millisecond, text[at:min(at+int(size)+1, len(text))]})
+		view, _, err := scored(t, truth, inPieces(text, size))
+		if _, located := errors.AsType[*recording.Error](err); !located {
+			testenv.Must(t, err)
+			testenv.Must(t, json.NewEncoder(io.Discard).Encode(view))
 		}
-		_, _, err := scored(t, truth, writes)
-		if _, located := errors.AsType[*recording.Error](err); err != nil && !located {
-			t.Error(err)
+	})
+}
+
+// FuzzServerLog wants an error that names the log, or a match with a time for each tick that plays to its end.
+func FuzzServerLog(f *testing.F) {
+	f.Add("tick,id,owner,x,y,seen_by,mood\n1,a,1,0,0,1,x\n\n2,a,1,1,0,1,y\n\n3,b,2,1,0,2,y\n\n", uint8(7))
+	f.Add("tick;id;x;y;gone\n5;a;1;-3,5;\n\n6;b;0;0;\n\n8;a;;;1\n\n", uint8(3))
+	f.Fuzz(func(t *testing.T, text string, size uint8) {
+		truth, err := truthOf(t, inPieces(text, size))
+		if err != nil {
+			testenv.WantError(t, err, "server's log log.csv")
+			return
 		}
-		_, _ = truthOf(t, writes) // must not panic
+		if !slices.IsSorted(truth.Began) {
+			t.Errorf("the ticks began at %v", truth.Began)
+		}
+		game, err := truth.Open()
+		testenv.Must(t, err)
+		defer game.Close()
+		for range truth.Began[1:] {
+			testenv.Must(t, game.Step(nil))
+		}
 	})
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/reports"
 )
 
-// flowsOf reports on UDP flows in which port n sends two frames of 100+n bytes,
+// captureOf has UDP flows in which port n sends two frames of 100+n bytes,
 // two seconds apart.
-func flowsOf(t *testing.T, count int) Report {
+func captureOf(t testing.TB, count int) *bytes.Buffer {
 	t.Helper()
 	var file bytes.Buffer
 	writer := pcapgo.NewWriter(&file)
@@ -41,7 +41,12 @@ func flowsOf(t *testing.T, count int) Report {
 			t.Fatal(err)
 		}
 	}
-	analysis, err := analyze.Read(&file, analyze.Filter{})
+	return &file
+}
+
+func flowsOf(t *testing.T, count int) Report {
+	t.Helper()
+	analysis, err := analyze.Read(captureOf(t, count), analyze.Filter{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,4 +121,26 @@ func TestFlowPageKeepsANameAsText(t *testing.T) {
 			t.Errorf("with %d flows:\n%s", count, got)
 		}
 	}
+}
+
+// FuzzReport holds that whatever can be read of a capture can be shown, with no NaN in it.
+func FuzzReport(f *testing.F) {
+	f.Add(captureOf(f, 2).Bytes())
+	f.Fuzz(func(t *testing.T, file []byte) {
+		analysis, _ := analyze.Read(bytes.NewReader(file), analyze.Filter{})
+		if analysis == nil {
+			return
+		}
+		r := Report{Name: "game.pcap", Analysis: analysis, Top: 1}
+		var shown strings.Builder
+		if err := r.WriteHTML(&shown); err != nil {
+			t.Fatal(err)
+		}
+		for _, format := range []reports.Format{reports.Table, reports.CSV, reports.JSON} {
+			shown.WriteString(printedFlows(t, r, format))
+		}
+		if before, _, found := strings.Cut(shown.String(), "NaN"); found {
+			t.Errorf("NaN after %s", before[max(len(before)-200, 0):])
+		}
+	})
 }

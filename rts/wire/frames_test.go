@@ -43,3 +43,30 @@ func TestHugeFrameIsRefusedAtOnce(t *testing.T) {
 		}
 	}
 }
+
+// FuzzFrames wants the same messages from any stream, and an error or none, however it is split.
+func FuzzFrames(f *testing.F) {
+	f.Add(false, wire.Varint.Append([]byte{0}, make([]byte, 200)), uint8(1))
+	f.Add(true, wire.Uint32.Append(nil, []byte("message")), uint8(2))
+	f.Fuzz(func(t *testing.T, fixed bool, stream []byte, piece uint8) {
+		read := func(size int) (messages []string, failed bool) {
+			frames := wire.Frames{Prefix: wire.Varint}
+			if fixed {
+				frames.Prefix = wire.Uint32
+			}
+			for data := range slices.Chunk(stream, size) {
+				if frames.Feed(data, func(message []byte, _ int) error {
+					messages = append(messages, string(message))
+					return nil
+				}) != nil {
+					return messages, true
+				}
+			}
+			return messages, false
+		}
+		want, wantFailure := read(len(stream) + 1)
+		if got, failed := read(int(piece) + 1); !slices.Equal(got, want) || failed != wantFailure {
+			t.Errorf("in pieces it is %q, failing %t; whole it is %q, failing %t", got, failed, want, wantFailure)
+		}
+	})
+}

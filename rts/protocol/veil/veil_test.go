@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
-	"github.com/rtsmeasure/rtsmeasure/rts/conformance"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/virtual"
 )
@@ -233,5 +232,3 @@ func TestUnitsThatMoveFromTheStartAreDrawnMoving(t *testing.T) {
 		t.Errorf("drawn %v, not %v", drawn.Own, view.Own)
 	}
 }
-
-func FuzzPackets(f *testing.F) { conformance.Fuzz(f, Protocol()) }

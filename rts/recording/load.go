@@ -184,7 +184,7 @@ func (l *loader) add(row *Row) error {
 	}
 	if !known || !slices.Equal(u.values, l.values) {
 		l.records = appendRecord(l.records, u.slot, u.values, l.values)
-		copy(u.values, l.values)
+		u.values, l.values = l.values, u.values
 	}
 	if !known {
 		l.records = l.appendName(l.records, u)

@@ -128,6 +128,10 @@ func (t *table) next() error {
 }
 
 func (t *table) isHeader() bool {
+	// Digits have no other case, so this settles nearly every row at once.
+	if first := t.cells[0]; len(first) > 0 && first[0]-'0' <= 9 && (t.names[0] == "" || t.names[0][0] != first[0]) {
+		return false
+	}
 	return slices.EqualFunc(t.cells, t.names, func(cell []byte, name string) bool {
 		return bytes.EqualFold(bytes.TrimPrefix(cell, []byte("\ufeff")), []byte(name))
 	})
@@ -147,13 +151,7 @@ func (t *table) split(line []byte) error {
 	line = bytes.TrimSuffix(line, []byte("\r"))
 	cells, start, separators, unusual := t.cells[:0], 0, ones*uint64(t.separator), uint64(0)
 	for at := 0; at < len(line); at += 8 {
-		rest := line[at:]
-		if len(rest) < 8 {
-			padded := [8]byte{'0', '0', '0', '0', '0', '0', '0', '0'}
-			copy(padded[:], rest)
-			rest = padded[:]
-		}
-		word := binary.LittleEndian.Uint64(rest)
+		word := wordAt(line, at)
 		// A top bit is set by a space, a quotation mark, or anything beyond ASCII.
 		unusual |= word | (word - ones*'#')
 		// And here by each byte that is zero in differs.
@@ -175,6 +173,19 @@ func (t *table) split(line []byte) error {
 		cells[i] = bytes.TrimSpace(cells[i])
 	}
 	return nil
+}
+
+// wordAt returns eight bytes of a line, with the digit 0 for any past its end.
+func wordAt(line []byte, at int) uint64 {
+	rest := line[at:]
+	if len(rest) >= 8 {
+		return binary.LittleEndian.Uint64(rest)
+	}
+	word := uint64(0x3030303030303030)
+	for i := len(rest) - 1; i >= 0; i-- {
+		word = word<<8 | uint64(rest[i])
+	}
+	return word
 }
 
 func (t *table) splitQuoted(line []byte) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -58,7 +59,7 @@ func newLines(file string, r io.Reader) (*lines, error) {
 	if err != nil {
 		return nil, l.readError(err)
 	}
-	l.input = &errorKeeper{Reader: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	l.input = &errorKeeper{Reader: asUTF8(r)}
 	l.scanner = bufio.NewScanner(l.input)
 	l.scanner.Buffer(make([]byte, 64<<10), MaxLine)
 	l.scanner.Split(l.split)
@@ -81,6 +82,16 @@ func (l *lines) decompress(r *bufio.Reader) (io.Reader, error) {
 		return nil, errors.New("this kind of archive is not read; use plain text, gzip or zstd")
 	}
 	return r, nil
+}
+
+// asUTF8 decodes text that begins with a byte order mark. Other text is spared the
+// decoder, which copies everything twice.
+func asUTF8(r io.Reader) io.Reader {
+	text := bufio.NewReaderSize(r, 16)
+	if first, err := text.Peek(1); err == nil && first[0] < utf8.RuneSelf {
+		return text
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }
 
 func (l *lines) split(data []byte, atEnd bool) (advance int, line []byte, err error) {

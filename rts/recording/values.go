@@ -14,34 +14,43 @@ const maxExact = 15
 
 var powersOfTen = [maxExact + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-// parseNumber reads a number, which may be NaN or infinite. Short decimals, which
-// are nearly all, take a quicker way to the same result as strconv's.
-func (t *table) parseNumber(cell []byte) (value float64, ok bool) {
-	digits, point, mantissa := cell, -1, int64(0)
-	if len(cell) > 0 && cell[0] == '-' {
-		digits = cell[1:]
-	}
-	for i, c := range digits {
-		switch {
-		case c-'0' <= 9 && i < maxExact:
-			mantissa = mantissa*10 + int64(c-'0')
-		case c == '.' && point < 0 && i > 0:
-			point = i
-		default:
-			return t.parseAnyNumber(string(cell))
+// leadingDigits appends the digits that begin some text to a number, and returns how
+// many they are. The number overflows if they are too many.
+func leadingDigits(number int64, text []byte) (int64, int) {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return number, i
 		}
+		number = number*10 + int64(c-'0')
 	}
-	value = float64(mantissa)
-	if point >= 0 {
-		value /= powersOfTen[len(digits)-point-1]
-	}
-	if len(digits) < len(cell) {
-		value = -value
-	}
-	return value, len(digits) > 0
+	return number, len(text)
 }
 
-func (t *table) parseAnyNumber(text string) (value float64, ok bool) {
+// shortDecimal reads a cell such as -12.5, as nearly all are, in a quicker way to the
+// same result as strconv's.
+func shortDecimal(cell []byte) (value float64, ok bool) {
+	sign := 1.0
+	if len(cell) > 0 && cell[0] == '-' {
+		sign, cell = -1, cell[1:]
+	}
+	mantissa, count := leadingDigits(0, cell)
+	switch {
+	case count == 0 || len(cell) > maxExact:
+		return 0, false
+	case count == len(cell):
+		return sign * float64(mantissa), true
+	}
+	fraction := cell[count+1:]
+	mantissa, decimals := leadingDigits(mantissa, fraction)
+	return sign * float64(mantissa) / powersOfTen[decimals], cell[count] == '.' && decimals == len(fraction)
+}
+
+// parseNumber reads a number, which may be NaN or infinite.
+func (t *table) parseNumber(cell []byte) (value float64, ok bool) {
+	if value, ok := shortDecimal(cell); ok {
+		return value, true
+	}
+	text := string(cell)
 	// Semicolons separate values where the comma is the decimal mark.
 	if t.separator == ';' {
 		text = strings.Replace(text, ",", ".", 1)
@@ -53,6 +62,9 @@ func (t *table) parseAnyNumber(text string) (value float64, ok bool) {
 // finite reads a column that must hold a number.
 func (t *table) finite(column int) (float64, error) {
 	cell := t.cell(column)
+	if value, ok := shortDecimal(cell); ok && t.separator != ';' {
+		return value, nil
+	}
 	value, ok := t.parseNumber(cell)
 	switch {
 	case ok && t.separator == ';' && !t.keepsDecimalMark(cell):
@@ -77,7 +89,16 @@ func (t *table) keepsDecimalMark(cell []byte) bool {
 	return i < 0 || cell[i] == t.decimalMark
 }
 
+// smallWhole reads a cell of nothing but a few digits, which needs no floating point.
+func smallWhole(cell []byte) (value int32, ok bool) {
+	number, count := leadingDigits(0, cell)
+	return int32(number), count == len(cell) && count > 0 && count <= 9
+}
+
 func (t *table) whole(column int) (int64, error) {
+	if value, ok := smallWhole(t.cell(column)); ok {
+		return int64(value), nil
+	}
 	value, err := t.finite(column)
 	if err == nil && (value != math.Trunc(value) || math.Abs(value) >= 1e15) {
 		return 0, t.errorf("%s is %.40s; it must be a whole number of at most 15 digits", t.names[column], t.cell(column))
@@ -154,6 +175,9 @@ func (t *table) flag(column int) (bool, error) {
 func (t *table) steps(column int, field *rts.Field) (value int32, rounded bool, err error) {
 	if len(t.cell(column)) == 0 {
 		return 0, false, nil
+	}
+	if value, ok := smallWhole(t.cell(column)); ok && field.StepSize() == 1 && (field.Type != rts.Angle || value < 360) {
+		return value, false, nil
 	}
 	exact, err := t.finite(column)
 	if err != nil {

@@ -93,7 +93,7 @@ func (s *Selection) choose(rules *Rules, own []Unit) []UnitID {
 
 func attackNearest(rules *Rules, player Player, view *View, order Order, place Vec) (Order, bool) {
 	targets := slices.DeleteFunc(slices.Clone(view.Enemies), func(u Unit) bool {
-		return u.Owner == Nobody || rules.Allied(player, Player(u.Owner-1)) || rules.Kinds[u.Kind].Health == 0
+		return u.Owner == Nobody || rules.Allied(player, u.Owner.Player()) || rules.Kinds[u.Kind].Health == 0
 	})
 	if len(targets) == 0 {
 		return Order{}, false

@@ -7,7 +7,7 @@ const MaxTolerance = 16 * TileSize
 // for every tick, exactly.
 type Fidelity struct {
 	// Tolerance is how far a position that the client holds for a tick may be from
-	// the truth. Above zero, each field's own tolerance applies too.
+	// the truth, in 1/[TileSize] of a tile. Above zero, each field's own tolerance applies too.
 	Tolerance int32
 	// SendRate is the most updates a second. Zero means the tick rate.
 	SendRate int

@@ -41,6 +41,9 @@ type Owner uint8
 // Nobody owns animals, wrecks and the like.
 const Nobody Owner = 0
 
+// Player returns the player that an owner other than [Nobody] is.
+func (o Owner) Player() Player { return Player(o - 1) }
+
 // PlayerSet is a set of players.
 type PlayerSet uint16
 

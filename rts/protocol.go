@@ -154,6 +154,7 @@ type Server interface {
 	// Show gives the view of each tick in turn, valid only during the call.
 	// Tick 0 comes first, when the client is first heard from and before any
 	// Receive. Tick 1 follows at some later time, once all ends are settled.
+	// An end that is a [Session] may be shown any tick first, so a client can join late.
 	Show(now time.Duration, view *View)
 }
 

@@ -76,7 +76,7 @@ func (w *world) anyTile() grid.Tile {
 }
 
 func (w *world) mainlandTile() grid.Tile {
-	mainland, _ := w.Rules.Map.Mainland()
+	mainland, _ := w.Rules.Map.LargestRegion()
 	return w.Rules.Map.Nearest(mainland, w.anyTile())
 }
 

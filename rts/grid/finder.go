@@ -112,8 +112,8 @@ func (f *Finder) approach(t, goal Tile) Tile {
 	target := boxOf(goal)
 	for {
 		best := t
-		for d := range noDirection {
-			if next := t.step(d); f.m.CanStep(t, next) && f.m.costs.octile(next, &target) < f.m.costs.octile(best, &target) {
+		for d := range NoDirection {
+			if next := t.Step(d); f.m.CanStep(t, next) && f.m.costs.octile(next, &target) < f.m.costs.octile(best, &target) {
 				best = next
 			}
 		}
@@ -132,7 +132,7 @@ func (f *Finder) walkDirectly(t, goal Tile) bool {
 		if f.m.moves[f.m.index(t)]>>d&1 == 0 {
 			return false
 		}
-		t = t.step(d)
+		t = t.Step(d)
 		f.path = append(f.path, t)
 	}
 	return true
@@ -145,8 +145,8 @@ func (f *Finder) traceBack(start, t Tile) {
 	m, nearness := f.m, f.forward.nearness
 	f.path = f.path[:0]
 	for t != start {
-		longest, heading := 0, noDirection
-		for d := range noDirection {
+		longest, heading := 0, NoDirection
+		for d := range NoDirection {
 			length := 0
 			for i := m.index(t); m.moves[i]>>d&1 != 0 && int64(nearness[i+m.offsets[d]])-int64(nearness[i]) == int64(m.costs.step[d]); i += m.offsets[d] {
 				length++
@@ -157,7 +157,7 @@ func (f *Finder) traceBack(start, t Tile) {
 		}
 		for range longest {
 			f.path = append(f.path, t)
-			t = t.step(heading)
+			t = t.Step(heading)
 		}
 	}
 	slices.Reverse(f.path)

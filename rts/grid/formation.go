@@ -40,8 +40,8 @@ func (f *Finder) spread(dst []Tile, centre Tile, n int) []Tile {
 		f.taken.set(i)
 		dst = append(dst, t)
 		for moves := m.moves[i]; moves != 0; moves &= moves - 1 {
-			if d := direction(bits.TrailingZeros8(moves)); !f.taken.has(i + m.offsets[d]) {
-				f.frontier.push(frontierKey(distance+m.costs.step[d], t.step(d)))
+			if d := Direction(bits.TrailingZeros8(moves)); !f.taken.has(i + m.offsets[d]) {
+				f.frontier.push(frontierKey(distance+m.costs.step[d], t.Step(d)))
 			}
 		}
 	}

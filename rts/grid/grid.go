@@ -34,20 +34,6 @@ const MaxSide = 4096
 // Tile is a square of a map. X grows to the right and Y downward, from zero.
 type Tile struct{ X, Y int16 }
 
-// A direction indexes steps: clockwise from east, so odd ones are diagonal.
-type direction = uint8
-
-const noDirection direction = 8
-
-var steps = [8]Tile{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}
-
-func (t Tile) step(d direction) Tile { return Tile{t.X + steps[d&7].X, t.Y + steps[d&7].Y} }
-
-// directionOf returns the direction of the step whose signs are those of dx and dy.
-func directionOf(dx, dy int) direction {
-	return [3][3]direction{{5, 6, 7}, {4, noDirection, 0}, {3, 2, 1}}[sign(dy)+1][sign(dx)+1]
-}
-
 func sign(n int) int { return max(-1, min(n, 1)) }
 func abs(n int) int  { return max(n, -n) }
 
@@ -70,8 +56,8 @@ func New(width, height int, blocked func(Tile) bool) (*Map, error) {
 		return nil, err
 	}
 	m := &Map{width: width, height: height, open: newBitset(width * height), moves: make([]uint8, width*height)}
-	for d, s := range steps {
-		m.offsets[d] = m.index(s)
+	for d := range NoDirection {
+		m.offsets[d] = m.index(d.Offset())
 	}
 	m.regions.side = MaxSide
 	if width*height > ShortestUpTo {
@@ -175,9 +161,9 @@ func (m *Map) Nearest(from, to Tile) Tile {
 	return m.regions.nearest(m.regions.of(from), to)
 }
 
-// Mainland returns a tile of the largest connected region and the number of
+// LargestRegion returns a tile of the largest connected region and the number of
 // tiles in that region, which is zero if the whole map is blocked.
-func (m *Map) Mainland() (tile Tile, size int) { return m.regions.largest() }
+func (m *Map) LargestRegion() (tile Tile, size int) { return m.regions.largest() }
 
 func (m *Map) index(t Tile) int { return int(t.Y)*m.width + int(t.X) }
 

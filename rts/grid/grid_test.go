@@ -51,8 +51,8 @@ func stepLength(a, b Tile) float64 { return math.Hypot(float64(a.X-b.X), float64
 func flood(m *Map, from Tile) map[Tile]float64 {
 	distance := map[Tile]float64{from: 0}
 	for queue := []Tile{from}; len(queue) > 0; queue = queue[1:] {
-		for d := range noDirection {
-			a, b := queue[0], queue[0].step(d)
+		for d := range NoDirection {
+			a, b := queue[0], queue[0].Step(d)
 			if old, seen := distance[b]; legal(m, a, b) && (!seen || distance[a]+stepLength(a, b) < old-1e-9) {
 				distance[b] = distance[a] + stepLength(a, b)
 				queue = append(queue, b)
@@ -168,15 +168,15 @@ func TestFormation(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", c.name, got[1:], c.want)
 		}
 	}
-	if tile, size := m.Mainland(); tile != (Tile{0, 0}) || size != 9 {
-		t.Errorf("Mainland() = %v, %d", tile, size)
+	if tile, size := m.LargestRegion(); tile != (Tile{0, 0}) || size != 9 {
+		t.Errorf("LargestRegion() = %v, %d", tile, size)
 	}
 }
 
 func TestSteadyUseAllocatesNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
 	m := scattered(t, r, 64, 64, 15, 1)
-	mainland, _ := m.Mainland()
+	mainland, _ := m.LargestRegion()
 	f := NewFinder(m)
 	var from, to []Tile
 	order := func() {
@@ -232,7 +232,7 @@ func BenchmarkOrder(b *testing.B) {
 		b.Run(way, func(b *testing.B) {
 			r := rand.New(rand.NewPCG(5, 5))
 			m := scattered(b, r, 512, 512, 10, 1)
-			mainland, _ := m.Mainland()
+			mainland, _ := m.LargestRegion()
 			f, ignore := NewFinder(m), func(int, []Tile) {}
 			var from, to []Tile
 			var times []time.Duration

@@ -15,8 +15,8 @@ func maze(t testing.TB, r *rand.Rand, width, height, grain int) *Map {
 	for trail := []Tile{{}}; len(trail) > 0; {
 		at, depth := trail[len(trail)-1], len(trail)
 		for _, quarter := range r.Perm(4) {
-			door := at.step(direction(2 * quarter))
-			room := door.step(direction(2 * quarter))
+			door := at.Step(Direction(2 * quarter))
+			room := door.Step(Direction(2 * quarter))
 			if room.X >= 0 && room.Y >= 0 && int(room.X)*grain < width && int(room.Y)*grain < height && !open[room] {
 				open[door], open[room], trail = true, true, append(trail, room)
 				break
@@ -72,7 +72,7 @@ func TestJourneysAreLegalAndNearlyShortest(t *testing.T) {
 		// Neither side is a whole number of sectors.
 		m := terrain.make(t, r, 1501, 700)
 		f, sum := NewFinder(m), 0.0
-		mainland, _ := m.Mainland()
+		mainland, _ := m.LargestRegion()
 		const rounds = 30
 		for range rounds {
 			sum += excess(t, f, m.Nearest(mainland, anyTile(r, m)), anyTile(r, m))
@@ -121,7 +121,7 @@ func TestJourneyDependsOnlyOnItsEnds(t *testing.T) {
 func BenchmarkJourney(b *testing.B) {
 	for _, terrain := range terrains {
 		m := terrain.make(b, rand.New(rand.NewPCG(9, 9)), MaxSide, MaxSide)
-		mainland, _ := m.Mainland()
+		mainland, _ := m.LargestRegion()
 		for _, waypoints := range []bool{true, false} {
 			b.Run(fmt.Sprintf("%s/waypoints=%t", terrain.name, waypoints), func(b *testing.B) {
 				r, f := rand.New(rand.NewPCG(10, 10)), NewFinder(m)

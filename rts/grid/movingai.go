@@ -69,7 +69,8 @@ func ParseMovingAI(name string, data []byte) (*Map, error) {
 	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	for line := range strings.Lines(lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff"))) {
 		number++
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "":
 		case !inHeader && len(rows) == height:
 			return fail("more rows than the height, %d", height)

@@ -58,7 +58,7 @@ func FuzzParseMovingAI(f *testing.F) {
 			}
 			return
 		}
-		start, _ := m.Mainland()
+		start, _ := m.LargestRegion()
 		at := start
 		for _, next := range pathsOf(NewFinder(m), []Tile{start}, []Tile{{x, y}})[0] {
 			if !legal(m, at, next) {

@@ -33,12 +33,12 @@ const chunkShift = 5
 var onward = func() (table [9][256]uint8) {
 	for all := range 256 {
 		moves := uint8(all)
-		table[noDirection][moves] = moves
-		for d := range noDirection {
+		table[NoDirection][moves] = moves
+		for d := range NoDirection {
 			turn := func(eighths int) uint8 { return bits.RotateLeft8(1<<d, eighths) }
 			worthwhile := turn(0)
 			for _, side := range []int{-1, 1} {
-				if d&1 == 1 {
+				if d.Diagonal() {
 					worthwhile |= turn(side)
 				} else if moves&turn(3*side) == 0 {
 					worthwhile |= turn(side) | turn(2*side)
@@ -69,7 +69,7 @@ func (s *search) start(origin Tile, target box, guide *search, guideAtGoal int64
 	i := s.m.index(origin)
 	s.nearness[i], s.dirty[i>>chunkShift] = math.MaxUint32, 1
 	s.queue.reset(s.estimate(origin) >> s.m.costs.bucketShift)
-	s.queue.push(s.queue.bucket, origin, math.MaxUint32, noDirection)
+	s.queue.push(s.queue.bucket, origin, math.MaxUint32, NoDirection)
 }
 
 // aim begins a search from origin toward target.
@@ -120,11 +120,11 @@ func (s *search) expandBucket() {
 			continue
 		}
 		for moves := onward[e.entered][m.moves[i]]; moves != 0; moves &= moves - 1 {
-			d := direction(bits.TrailingZeros8(moves)) & 7
+			d := Direction(bits.TrailingZeros8(moves)) & 7
 			next, nearness := i+m.offsets[d], e.nearness-m.costs.step[d]
 			if nearness > s.nearness[next] {
 				s.nearness[next], s.dirty[next>>chunkShift] = nearness, 1
-				t := e.tile.step(d)
+				t := e.tile.Step(d)
 				// This is s.estimate, which the compiler does not inline.
 				estimate := m.costs.octile(t, &s.target)
 				if s.guide != nil {
@@ -153,14 +153,14 @@ type entry struct {
 	tile     Tile
 	nearness uint32
 	below    int32
-	entered  direction
+	entered  Direction
 }
 
 func (q *queue) reset(bucket int64) { *q = queue{bucket: bucket, pool: append(q.pool[:0], entry{})} }
 
 func (q *queue) waiting() bool { return q.top[q.bucket&(ringSize-1)] != 0 }
 
-func (q *queue) push(bucket int64, t Tile, nearness uint32, entered direction) {
+func (q *queue) push(bucket int64, t Tile, nearness uint32, entered Direction) {
 	top, i := &q.top[bucket&(ringSize-1)], q.free
 	if i == 0 {
 		i = int32(len(q.pool))

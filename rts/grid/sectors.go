@@ -41,13 +41,13 @@ func (s *sectors) connect(m *Map) {
 
 // addGates walks along one edge of a sector. Each pair of patches gets the gate
 // that is nearest to the edge's middle.
-func (s *sectors) addGates(m *Map, t Tile, along, across direction) {
+func (s *sectors) addGates(m *Map, t Tile, along, across Direction) {
 	first := len(s.gates)
 	var patches [2]int32
-	for i, wasOpen := 0, false; i < sectorSide; i, t = i+1, t.step(along) {
-		open := m.CanStep(t, t.step(across))
+	for i, wasOpen := 0, false; i < sectorSide; i, t = i+1, t.Step(along) {
+		open := m.CanStep(t, t.Step(across))
 		if open && !wasOpen {
-			patches = [2]int32{s.patches.of(t), s.patches.of(t.step(across))}
+			patches = [2]int32{s.patches.of(t), s.patches.of(t.Step(across))}
 		}
 		wasOpen = open
 		if !open {

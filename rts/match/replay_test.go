@@ -49,7 +49,8 @@ func (w *witness) Sighted(at time.Duration, _ rts.UnitID) {
 
 func (w *witness) Clicked(at time.Duration, order rts.Order) {
 	w.Sighted(at, 0)
-	if w.clicks++; !w.m.Contains(order.To) || len(order.Units) == 0 {
+	w.clicks++
+	if !w.m.Contains(order.To) || len(order.Units) == 0 {
 		w.Errorf("nobody could give the order %v", order)
 	}
 }

@@ -12,7 +12,8 @@ func PlayScripts(source Source, needs rts.Privileges, visit func(*World) error) 
 	rules := source.Rules()
 	scripts := make([][]rts.Click, rules.Players())
 	for p := range rules.Players() {
-		if scripts[p], err = source.Script(p, needs); err != nil {
+		scripts[p], err = source.Script(p, needs)
+		if err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
-	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 	"github.com/rtsmeasure/rtsmeasure/rts/motion"
 	"github.com/rtsmeasure/rtsmeasure/rts/wire"
 )
@@ -57,7 +56,7 @@ func (g *gridModel) explain(l *listDifference, c *change, was *entry) bool {
 		return g.outcome(c, was.Unit, l.age) == is
 	}
 	// The tile aimed at is in the octant of the new heading, or the next.
-	eighths := octant(is.Vel) - octant(was.Vel) + octants
+	eighths := int(octant(is.Vel)) - int(octant(was.Vel)) + octants
 	aim := func(off int) step { return step((eighths + off) % octants) }
 
 	// One change of velocity leaves a unit off its old course by that change for
@@ -100,8 +99,7 @@ func (g *gridModel) outcome(c *change, u rts.Unit, age int32) rts.Unit {
 		if c.step >= octants {
 			u.Pos = rts.Centre(tile)
 		}
-		way := compass[(octant(u.Vel)+int(c.step))%octants]
-		u.Vel = motion.Heading(g.rules, u.Kind, u.Pos, grid.Tile{X: tile.X + way.X, Y: tile.Y + way.Y})
+		u.Vel = motion.Heading(g.rules, u.Kind, u.Pos, tile.Step(octant(u.Vel).Turned(int(c.step))))
 	}
 	u.Pos = carry(u.Pos, u.Vel, c.ago)
 	return u

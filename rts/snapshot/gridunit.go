@@ -11,26 +11,8 @@ import (
 
 const octants = 8
 
-// compass is the way to each neighbouring tile, clockwise from east.
-var compass = [octants]grid.Tile{
-	{X: 1}, {X: 1, Y: 1}, {Y: 1}, {X: -1, Y: 1}, {X: -1}, {X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1},
-}
-
-// octant returns the place in compass nearest to a velocity, and 0 for none.
-func octant(v rts.Vec) int {
-	x, y := int64(v.X), int64(v.Y)
-	// 5/12 is close to the tangent of half an octant.
-	part := func(along, across int64) int {
-		switch bound := 5 * max(across, -across); {
-		case 12*along > bound:
-			return 2
-		case 12*along < -bound:
-			return 0
-		}
-		return 1
-	}
-	return [3][3]int{{5, 6, 7}, {4, 0, 0}, {3, 2, 1}}[part(y, x)][part(x, y)]
-}
+// octant returns the direction nearest to a velocity. It is east for none.
+func octant(v rts.Vec) grid.Direction { return grid.NearestDirection(v.X, v.Y) % octants }
 
 // gridModel is the model for the thesis's game. It codes any unit, but most cheaply
 // one that stands on the centre of a tile or walks from centre to centre, near to the
@@ -51,8 +33,8 @@ type gridModel struct {
 func newGridModel(rules *rts.Rules) *gridModel {
 	g := &gridModel{rules, make([][octants]rts.Vec, len(rules.Kinds))}
 	for kind := range g.usual {
-		for way, tile := range compass {
-			g.usual[kind][way] = motion.Heading(rules, rts.KindID(kind), rts.Centre(grid.Tile{}), tile)
+		for way := range grid.NoDirection {
+			g.usual[kind][way] = motion.Heading(rules, rts.KindID(kind), rts.Centre(grid.Tile{}), way.Offset())
 		}
 	}
 	return g
@@ -75,7 +57,7 @@ func (g *gridModel) codeVelocity(b *wire.Bits, vel rts.Vec, kind rts.KindID) rts
 	if !b.Flag(!vel.IsZero()) {
 		return rts.Vec{}
 	}
-	usual := g.usual[kind][b.Below(octant(vel), octants)]
+	usual := g.usual[kind][b.Below(int(octant(vel)), octants)]
 	if b.Flag(vel == usual) {
 		return usual
 	}
@@ -114,9 +96,9 @@ func (g *gridModel) codeWithin(b *wire.Bits, u *rts.Unit) (x, y uint8) {
 		order = 3
 	}
 	across := func(v, line uint8) uint8 { return line + uint8(b.Signed(int32(int8(v-line)), order)) }
-	if compass[way].X == 0 {
+	if way.Offset().X == 0 {
 		return across(x, middle), whole(y)
 	}
 	x = whole(x)
-	return x, across(y, middle+(x-middle)*uint8(compass[way].X*compass[way].Y))
+	return x, across(y, middle+(x-middle)*uint8(way.Offset().X*way.Offset().Y))
 }

@@ -166,7 +166,8 @@ func (s *quicSocket) tracePlaintext(dir rts.Direction, ch rts.Channel, data []by
 
 func (s *quicSocket) Read(into []byte) (n int, err error) {
 	if s.in == nil {
-		if s.in, err = s.conn.AcceptUniStream(context.Background()); err != nil {
+		s.in, err = s.conn.AcceptUniStream(context.Background())
+		if err != nil {
 			return 0, endOfQUIC(err)
 		}
 	}

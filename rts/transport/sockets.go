@@ -119,7 +119,8 @@ func (a *socketAcceptor) accept() (*path, error) {
 		}
 	} else {
 		var err error
-		if peer, err = a.udp.accept(); err != nil {
+		peer, err = a.udp.accept()
+		if err != nil {
 			return nil, err
 		}
 		p = &path{peer: peer.address}

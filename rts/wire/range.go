@@ -191,7 +191,8 @@ func (c *RangeCoder) Number(m *Magnitudes, value uint32) uint32 {
 		} else {
 			bit = c.Flip(bit)
 		}
-		if coded <<= 1; bit {
+		coded <<= 1
+		if bit {
 			coded++
 		}
 	}
@@ -225,11 +226,13 @@ func (c *RangeCoder) narrow(start, span uint32) {
 
 // raise adds to the start of the span, carrying into the bytes already written.
 func (c *RangeCoder) raise(by uint32) {
-	if c.low += by; c.low >= by {
+	c.low += by
+	if c.low >= by {
 		return
 	}
 	for i := len(c.data) - 1; ; i-- {
-		if c.data[i]++; c.data[i] != 0 {
+		c.data[i]++
+		if c.data[i] != 0 {
 			return
 		}
 	}

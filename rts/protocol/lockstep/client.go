@@ -29,7 +29,7 @@ type client struct {
 	// unsighted is, for each player, the lowest ID that the port has not been told of.
 	unsighted [rts.MaxPlayers]rts.UnitID
 	watch     sight.Watch
-	eyes      []rts.Unit
+	viewers   []rts.Unit
 }
 
 func newClient(cfg rts.Config, port rts.ClientPort) rts.Client {
@@ -63,14 +63,14 @@ func (c *client) Receive(now time.Duration, _ rts.Channel, data []byte) error {
 func (c *client) start(units placements) {
 	if simulates(c.cfg.Rules) {
 		c.game = newSimulation(c.cfg, units)
-		c.sight()
+		c.reportSightings()
 	}
 	c.out.write(message{messageType: startMessage, roundTrip: min(c.cfg.RoundTrip, maxRoundTrip)})
 }
 
-// sight tells the port of other players' new units. The client learns of each as soon
+// reportSightings tells the port of other players' new units. The client learns of each as soon
 // as it can simulate its birth, and never lets go of it.
-func (c *client) sight() {
+func (c *client) reportSightings() {
 	for p := range c.cfg.Rules.Players() {
 		if p == c.cfg.Player {
 			continue
@@ -106,7 +106,7 @@ func (c *client) answer(now time.Duration, stalls int) {
 	c.turn, c.stalls = c.turn+1, c.stalls+rts.Tick(stalls)
 	if c.game != nil {
 		answer.checksum = c.game.run(tick, c.known())
-		c.sight()
+		c.reportSightings()
 	}
 	c.out.write(answer)
 	c.clock.Observe(now, tick+c.stalls)
@@ -114,7 +114,7 @@ func (c *client) answer(now time.Duration, stalls int) {
 
 func (c *client) ViewAt(tick rts.Tick, into *rts.View) {
 	c.worldAt(tick, into)
-	c.fog(into)
+	c.applyFog(into)
 }
 
 func (c *client) worldAt(tick rts.Tick, into *rts.View) {
@@ -124,19 +124,19 @@ func (c *client) worldAt(tick rts.Tick, into *rts.View) {
 	}
 }
 
-// fog leaves what an honest client shows its player.
-func (c *client) fog(view *rts.View) {
+// applyFog leaves what an honest client shows its player.
+func (c *client) applyFog(view *rts.View) {
 	rules := c.cfg.Rules
 	allied := func(u rts.Unit) bool {
-		return u.Owner != rts.Nobody && rules.Allied(c.cfg.Player, rts.Player(u.Owner-1))
+		return u.Owner != rts.Nobody && rules.Allied(c.cfg.Player, u.Owner.Player())
 	}
-	c.eyes = append(c.eyes[:0], view.Own...)
+	c.viewers = append(c.viewers[:0], view.Own...)
 	for _, u := range view.Enemies {
 		if allied(u) {
-			c.eyes = append(c.eyes, u)
+			c.viewers = append(c.viewers, u)
 		}
 	}
-	c.watch.Reset(rules, c.eyes)
+	c.watch.Reset(rules, c.viewers)
 	view.Enemies = slices.DeleteFunc(view.Enemies, func(u rts.Unit) bool { return !allied(u) && !c.watch.Sees(u.Pos) })
 	for i := range view.Enemies {
 		view.Enemies[i].Fields = rules.Public(view.Enemies[i].Fields)

@@ -1,30 +1,3 @@
-// Package lockstep is the method of Age of Empires: every client holds the whole
-// world and simulates it, and only orders are sent. It is cheap however many units
-// there are, and it hides nothing from a cheater. A recording cannot be simulated, so
-// there it relays the orders alone and its clients have no view.
-//
-// The server is the relay and keeps time. It opens a turn every 200 ms of game
-// time, from tick 1. Each client answers at once with the orders given since its
-// last answer, and a checksum of its world on the turn's tick. Some turns later
-// (the delay) the server passes each player's orders to the others as it opens a
-// turn, and some ticks after that (the lead) everyone applies them. Both numbers
-// are chosen from the longest round trip. If an answer has not come by then, the
-// world stalls. A wrong checksum ends the connection.
-//
-// Everything goes by TCP, each message after its length as a varint. The codes are
-// those of [wire.Bits]. The type is in the lowest 2 bits of the first byte.
-//
-//	down  0 start   for each player, Golomb(0) how many units it has. For each unit, a
-//	                flag for the kind of the one before or else Below, and Signed(1) x
-//	                and y from that one's tile. A recording's players have none
-//	      1 orders  4 bits for another player, and from the next byte some of its orders
-//	                ([wire.OrderBatches]), for the turn that follows
-//	      2 turn    Golomb(0) the tick intervals lost to stalls since the last turn.
-//	                An empty message is a turn with none
-//	      3 pace    before the first turn: Golomb(0) the delay, Golomb(0) the lead
-//	up    0 start   Golomb(6) the round trip in milliseconds
-//	      1 orders  as above, the player's own, for the answer that follows
-//	      2 turn    the answer: 30 bits of checksum
 package lockstep
 
 import (
@@ -35,23 +8,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/wire"
 )
-
-// Protocol returns the protocol.
-func Protocol() rts.Protocol {
-	return rts.Protocol{
-		Name:       "lockstep",
-		Summary:    "Age of Empires: all orders to all, in turns, with input delay and stalls; hides nothing",
-		Channels:   rts.Stream,
-		Needs:      rts.Privileges{StableIDs: true, AllOrders: true},
-		Can:        rts.Abilities{AnyGame: true},
-		NewServers: newServers,
-		NewClient:  newClient,
-		NewDecoder: newDecoder,
-	}
-}
-
-// simulates reports whether clients can run the game.
-func simulates(rules *rts.Rules) bool { return rules.Game != rts.ExternalGame }
 
 type messageType uint32
 
@@ -71,23 +27,6 @@ const (
 	maxRoundTrip = 10 * time.Second
 	maxStall     = int(rts.MaxDuration/time.Second) * rts.MaxTickRate
 )
-
-// pace is how far ahead orders are scheduled.
-type pace struct {
-	delay int      // turns from opening one to needing its answers
-	lead  rts.Tick // from opening a turn to applying the orders passed on with it
-}
-
-// paceFor allows for a round trip that grows by a quarter and 20 ms.
-func paceFor(rules *rts.Rules, roundTrip time.Duration) pace {
-	allowed := roundTrip*5/4 + 20*time.Millisecond
-	return pace{int(allowed/rules.Time(turnTicks(rules))) + 1, rules.TickAt(allowed/2) + 1}
-}
-
-func turnTicks(rules *rts.Rules) rts.Tick { return max(rules.TickAt(turnTime), 1) }
-
-// turnTick returns the tick on which a turn, counted from 0, is opened.
-func turnTick(rules *rts.Rules, turn int) rts.Tick { return 1 + rts.Tick(turn)*turnTicks(rules) }
 
 // placements are where each player's units start.
 type placements = [rts.MaxPlayers][]rts.Placement
@@ -218,26 +157,3 @@ func (s *stream) feed(data []byte, each func(m message, size int) error) error {
 		return each(m, size)
 	})
 }
-
-// checksum covers all that can be seen of some units but their IDs, which are not
-// the same in a view as in the world.
-type checksum uint64
-
-func (c *checksum) add(rules *rts.Rules, units []rts.Unit) {
-	mix := func(a, b int32) {
-		// An odd multiplier and a shift each lose nothing, so no one change cancels.
-		*c = (*c ^ checksum(uint32(a))<<32 ^ checksum(uint32(b))) * 0x9E3779B97F4A7C15
-		*c ^= *c >> 32
-	}
-	for i := range units {
-		u := &units[i]
-		mix(1, int32(u.Kind))
-		mix(u.Pos.X, u.Pos.Y)
-		mix(u.Vel.X, u.Vel.Y)
-		for field := range rules.Fields {
-			mix(1, u.Fields.Get(field))
-		}
-	}
-}
-
-func (c *checksum) value() uint32 { return uint32(*c >> (64 - checksumBits)) }

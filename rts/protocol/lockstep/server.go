@@ -91,7 +91,8 @@ func (s *server) Show(_ time.Duration, view *rts.View) {
 	if view.Tick == 0 {
 		start := message{messageType: startMessage}
 		for _, u := range world {
-			start.units[u.Owner-1] = append(start.units[u.Owner-1], rts.Placement{Kind: u.Kind, Tile: u.Pos.Tile()})
+			p := u.Owner.Player()
+			start.units[p] = append(start.units[p], rts.Placement{Kind: u.Kind, Tile: u.Pos.Tile()})
 		}
 		s.out.write(start)
 		s.out.flush(s.port)

@@ -74,7 +74,8 @@ func (m *mirror[Plan]) codeSide(s side, truth []rts.Unit) (changed bool) {
 			i++
 		}
 	}
-	if anyWrong = len(army.Units) > 0 && c.Bit(&models.anyWrong, anyWrong); anyWrong {
+	anyWrong = len(army.Units) > 0 && c.Bit(&models.anyWrong, anyWrong)
+	if anyWrong {
 		m.codeCorrections(s, truth)
 	}
 	m.ledger.Charge(spending.Positions)
@@ -149,7 +150,8 @@ func (m *mirror[Plan]) codeUnit(s side, i int, truth rts.Unit, last *precedent) 
 			size++
 		}
 		group, again := guesses[:size], 0
-		if guesses = guesses[size:]; last.exists && last.label == label {
+		guesses = guesses[size:]
+		if last.exists && last.label == label {
 			again = 1
 		}
 		choice := slices.IndexFunc(group, func(g Guess[Plan]) bool { return g.Unit == truth })

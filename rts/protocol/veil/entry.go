@@ -1,11 +1,11 @@
 package veil
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
+	"github.com/rtsmeasure/rtsmeasure/rts/motion"
 	"github.com/rtsmeasure/rtsmeasure/rts/wire"
 )
 
@@ -95,10 +95,9 @@ func (m *mirror[Plan]) codeEntry(s side, u rts.Unit) rts.Unit {
 	behind, across := l.measure(u.Pos)
 	across = c.Signed(&models.across[min(abs(l.minor), 1)], across)
 	if edge, inward, ok := l.edge(m.sightOf(s), across); ok {
-		// The sign is folded in as the lowest bit, since it is seldom negative.
-		depth := (behind - edge) * inward
-		folded := c.Number(&models.depth, uint32(depth<<1^depth>>31))
-		behind = edge + inward*(int32(folded>>1)^-int32(folded&1))
+		// The depth is seldom negative, so its sign is cheaper as the lowest bit than as a coin flip.
+		depth := wire.Unzigzag(c.Number(&models.depth, wire.Zigzag((behind-edge)*inward)))
+		behind = edge + inward*depth
 	} else {
 		behind = lineBehind/2 + c.Signed(&models.along, behind-lineBehind/2)
 	}
@@ -153,7 +152,8 @@ func (m *entryModels) remember(f front) {
 func (m *entryModels) codeVelocity(c *wire.RangeCoder, step int32, from *front, vel rts.Vec) rts.Vec {
 	neighbour, context := rts.Vec{}, 0
 	if from != nil {
-		if neighbour, context = from.vel, 1; !neighbour.IsZero() {
+		neighbour, context = from.vel, 1
+		if !neighbour.IsZero() {
 			context = 2
 		}
 	}
@@ -170,7 +170,8 @@ func (m *entryModels) codeVelocity(c *wire.RangeCoder, step int32, from *front, 
 		major, minor = minor, major
 	}
 	minor = c.Number(&m.minor, minor)
-	expected := uint32(math.Sqrt(max(float64((int64(step)+1)*(int64(step)+1)-int64(min(minor, 1<<16))*int64(min(minor, 1<<16))), 0)))
+	length, side := int64(step)+1, int64(min(minor, 1<<16))
+	expected := uint32(motion.SquareRoot(length*length - side*side))
 	major = expected - uint32(c.Signed(&m.speedOff, int32(expected-major)))
 	coded := rts.Vec{X: int32(major), Y: int32(minor)}
 	if major != minor && c.Flip(steep) {

@@ -21,7 +21,8 @@ type line struct {
 
 func newLine(tile, vel rts.Vec) line {
 	l := line{centre: centre(tile), forward: 1, major: int64(vel.X), minor: int64(vel.Y)}
-	if l.steep = abs(l.minor) > abs(l.major); l.steep {
+	l.steep = abs(l.minor) > abs(l.major)
+	if l.steep {
 		l.major, l.minor = l.minor, l.major
 	}
 	if l.major < 0 {

@@ -7,39 +7,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
 )
 
-// direction is a step to a neighbouring tile, clockwise from east.
-type direction uint8
-
-const nowhere direction = 8
-
-var steps = [...]grid.Tile{{X: 1}, {X: 1, Y: 1}, {Y: 1}, {X: -1, Y: 1}, {X: -1}, {X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1}, nowhere: {}}
-
-func (d direction) from(t grid.Tile) grid.Tile {
-	return grid.Tile{X: t.X + steps[d].X, Y: t.Y + steps[d].Y}
-}
-
-func (d direction) behind(t grid.Tile) grid.Tile { return d.turned(4).from(t) }
-
-func (d direction) turned(eighths int) direction { return direction(int(d)+eighths) & 7 }
-
-func (d direction) diagonal() bool { return d&1 == 1 }
-
-// directionOf returns the direction nearest to a vector's, or nowhere for zero.
-func directionOf(v rts.Vec) direction {
-	// 5/12 is near the tangent of half an eighth of a turn.
-	part := func(a, b int64) int16 {
-		if 12*abs(a) <= 5*abs(b) {
-			return 0
-		}
-		return int16(a / abs(a))
-	}
-	step := grid.Tile{X: part(int64(v.X), int64(v.Y)), Y: part(int64(v.Y), int64(v.X))}
-	d := direction(0)
-	for steps[d] != step {
-		d++
-	}
-	return d
-}
+func directionOf(v rts.Vec) grid.Direction { return grid.NearestDirection(v.X, v.Y) }
 
 func between(from, to grid.Tile) rts.Vec {
 	return rts.Vec{X: int32(to.X) - int32(from.X), Y: int32(to.Y) - int32(from.Y)}
@@ -65,18 +33,18 @@ const (
 // trail is the way that an enemy was last corrected to leave a tile.
 type trail struct {
 	tile      grid.Tile
-	came, way direction
+	came, way grid.Direction
 	until     rts.Tick
 }
 
-func slot(tile grid.Tile, came direction) uint32 {
+func slot(tile grid.Tile, came grid.Direction) uint32 {
 	key := uint32(uint16(tile.X))<<19 ^ uint32(uint16(tile.Y))<<3 ^ uint32(came)
 	return key * 0x9E3779B1 >> (32 - trailBits)
 }
 
 func (w *walker) Learn(tick rts.Tick, came Guess[walk]) {
 	if p := came.Plan; came.Label >= turned {
-		tile := p.way.behind(p.target)
+		tile := p.target.StepBack(p.way)
 		w.trails[slot(tile, p.came)] = trail{tile, p.came, p.way, tick + w.rules.TickAt(trailLife)}
 	}
 }
@@ -84,23 +52,23 @@ func (w *walker) Learn(tick rts.Tick, came Guess[walk]) {
 // lean is +1 if the journey so far runs clockwise of the unit's direction, −1 if
 // the other way, and 0 if along it. A unit that has swerved tends to swerve back.
 func (p *walk) lean() int {
-	d, step := between(p.origin, p.target), steps[p.way]
+	d, step := between(p.origin, p.target), p.way.Offset()
 	return int(min(max(int32(step.X)*d.Y-int32(step.Y)*d.X, -1), 1))
 }
 
 // corner reports whether a unit has just cleared an obstacle on one side, +1 or
 // −1. Shortest paths bend round such corners.
 func (w *walker) corner(p *walk, side int) bool {
-	if p.way.diagonal() {
-		return !w.rules.Map.Open(p.way.turned(2 * side).from(p.target))
+	if p.way.Diagonal() {
+		return !w.rules.Map.Open(p.target.Step(p.way.Turned(2 * side)))
 	}
-	return !w.rules.Map.Open(p.way.turned(3 * side).from(p.target))
+	return !w.rules.Map.Open(p.target.Step(p.way.Turned(3 * side)))
 }
 
 // clearance counts the steps that a unit could take straight on, up to clearAhead.
 func (w *walker) clearance(p *walk) int {
 	n := 0
-	for t := p.target; n < clearAhead && w.rules.Map.CanStep(t, p.way.from(t)); t = p.way.from(t) {
+	for t := p.target; n < clearAhead && w.rules.Map.CanStep(t, t.Step(p.way)); t = t.Step(p.way) {
 		n++
 	}
 	return n
@@ -115,7 +83,7 @@ func bit(b bool) uint8 {
 
 // choose guesses which way a unit leaves its target, and names its grounds as a
 // situation.
-func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (direction, uint8) {
+func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (grid.Direction, uint8) {
 	const trailed, voted, terrain = turning, turning + 4, turning + 6
 	free, lean := w.clearance(p), p.lean()
 	if t := &w.trails[slot(p.target, p.way)]; t.tile == p.target && t.came == p.way && tick < t.until {
@@ -123,28 +91,28 @@ func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (direction, uint8)
 	}
 	corner := w.corner(p, 1) || w.corner(p, -1)
 	if careful && (free < clearAhead || corner) {
-		if way := w.vote(p); way != nowhere {
+		if way := w.vote(p); way != grid.NoDirection {
 			return way, voted + bit(way == p.way)
 		}
 	}
-	situation := terrain + uint8(free)<<3 + bit(p.way.diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)
+	situation := terrain + uint8(free)<<3 + bit(p.way.Diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)
 	for _, eighths := range [...]int{0, 1, -1, 2, -2} {
-		if way := p.way.turned(eighths * (lean | 1)); w.rules.Map.CanStep(p.target, way.from(p.target)) {
+		if way := p.way.Turned(eighths * (lean | 1)); w.rules.Map.CanStep(p.target, p.target.Step(way)) {
 			return way, situation
 		}
 	}
-	return nowhere, situation
+	return grid.NoDirection, situation
 }
 
 // vote finds the paths from a little way back to a sample of goals, and returns
 // the next step of most of those that came the way that the unit did.
-func (w *walker) vote(p *walk) direction {
-	last := p.way.behind(p.target)
+func (w *walker) vote(p *walk) grid.Direction {
+	last := p.target.StepBack(p.way)
 	start := last
 	if d := between(p.origin, p.target); apart(d, rts.Vec{}) <= originReach {
 		start = p.origin
-	} else if p.came != nowhere {
-		start = p.came.behind(last)
+	} else if p.came != grid.NoDirection {
+		start = last.StepBack(p.came)
 	}
 	// A client that draws ahead asks the same again after every record.
 	asked := ballot{start, last, p.target}
@@ -159,12 +127,12 @@ type ballot struct{ start, last, target grid.Tile }
 
 type result struct {
 	ballot
-	way direction
+	way grid.Direction
 }
 
-func (w *walker) count(start, last grid.Tile, p *walk) direction {
+func (w *walker) count(start, last grid.Tile, p *walk) grid.Direction {
 	if !w.rules.Map.Connected(start, p.target) {
-		return nowhere
+		return grid.NoDirection
 	}
 	w.from, w.to = w.from[:0], w.finder.Formation(w.to[:0], p.target, p.target, voterTiles)
 	for i := firstVoter; i < voterTiles; i += voterSpacing {
@@ -172,7 +140,7 @@ func (w *walker) count(start, last grid.Tile, p *walk) direction {
 			w.to[len(w.from)], w.from = goal, append(w.from, start)
 		}
 	}
-	var votes [nowhere + 1]int
+	var votes [grid.NoDirection + 1]int
 	w.finder.Paths(w.from, w.to[:len(w.from)], func(_ int, path []grid.Tile) {
 		before := start
 		for i := 0; i+1 < len(path); i++ {
@@ -183,9 +151,9 @@ func (w *walker) count(start, last grid.Tile, p *walk) direction {
 		}
 	})
 	votes[p.way] *= straightBias
-	best := nowhere
+	best := grid.NoDirection
 	for eighths := range 8 {
-		if way := p.way.turned(eighths); votes[way] > votes[best] {
+		if way := p.way.Turned(eighths); votes[way] > votes[best] {
 			best = way
 		}
 	}
@@ -197,12 +165,12 @@ func (w *walker) turns(dst []Guess[walk], u rts.Unit, p walk) []Guess[walk] {
 	lean := p.lean()
 	for rank, eighths := range [...]int{0, 1, -1, 2, -2} {
 		eighths *= lean | 1
-		way := p.way.turned(eighths)
-		if !w.rules.Map.CanStep(p.target, way.from(p.target)) {
+		way := p.way.Turned(eighths)
+		if !w.rules.Map.CanStep(p.target, p.target.Step(way)) {
 			continue
 		}
 		corner := eighths != 0 && w.corner(&p, min(max(eighths, -1), 1))
-		g := Guess[walk]{u, p, turned + uint8(rank)<<3 + bit(p.way.diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)}
+		g := Guess[walk]{u, p, turned + uint8(rank)<<3 + bit(p.way.Diagonal())<<2 + bit(lean != 0)<<1 + bit(corner)}
 		w.turn(&g.Unit, &g.Plan, way)
 		dst = append(dst, g)
 	}

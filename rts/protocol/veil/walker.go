@@ -32,9 +32,9 @@ type walk struct {
 
 	// target is the tile that the unit is heading for, by a step in direction way.
 	target grid.Tile
-	way    direction
-	// came is the direction of the step before, or nowhere if that is not known.
-	came direction
+	way    grid.Direction
+	// came is the direction of the step before, or NoDirection if that is not known.
+	came grid.Direction
 	// origin is the earliest tile known to be on this journey.
 	origin grid.Tile
 	// final says that the journey ends at target.
@@ -98,8 +98,8 @@ func (w *walker) Adopt(u rts.Unit, old walk) walk {
 		return walk{}
 	}
 	aim := aimedTile(u)
-	p := walk{known: len(old.route) > 0, route: old.route, target: grid.Tile{X: int16(aim.X), Y: int16(aim.Y)}, way: directionOf(u.Vel), came: nowhere}
-	p.origin, p.final = p.way.behind(p.target), motion.Turns(&u, p.target)
+	p := walk{known: len(old.route) > 0, route: old.route, target: grid.Tile{X: int16(aim.X), Y: int16(aim.Y)}, way: directionOf(u.Vel), came: grid.NoDirection}
+	p.origin, p.final = p.target.StepBack(p.way), motion.Turns(&u, p.target)
 	return p
 }
 
@@ -132,11 +132,13 @@ func (w *walker) guess(tick rts.Tick, u *rts.Unit, p *walk, careful bool) {
 	default:
 		p.situation = cruising
 	}
-	if u.Pos = u.Pos.Add(u.Vel); !turnsNow(u, p) {
+	u.Pos = u.Pos.Add(u.Vel)
+	if !turnsNow(u, p) {
 		return
 	}
-	var way direction
-	if way, p.situation = w.choose(tick, p, careful); way == nowhere {
+	var way grid.Direction
+	way, p.situation = w.choose(tick, p, careful)
+	if way == grid.NoDirection {
 		p.final = true
 		return
 	}
@@ -155,8 +157,8 @@ func mayLand(u *rts.Unit) bool {
 	return d.Dot(u.Vel) > 0 && d.Dot(d) <= 2*u.Vel.Dot(u.Vel) && motion.Lands(u, u.Pos.Tile())
 }
 
-func (w *walker) turn(u *rts.Unit, p *walk, way direction) {
-	p.target, p.came, p.way = way.from(p.target), p.way, way
+func (w *walker) turn(u *rts.Unit, p *walk, way grid.Direction) {
+	p.target, p.came, p.way = p.target.Step(way), p.way, way
 	u.Vel = motion.Heading(w.rules, u.Kind, u.Pos, p.target)
 }
 
@@ -190,8 +192,8 @@ func (w *walker) Alternatives(dst []Guess[walk], was rts.Unit, p walk) []Guess[w
 // reorders appends the ways in which a new order might send a unit off.
 func (w *walker) reorders(dst []Guess[walk], u rts.Unit, label uint8) []Guess[walk] {
 	here := u.Pos.Tile()
-	for way := range nowhere + 1 {
-		p := walk{target: way.from(here), way: way, came: nowhere, origin: here, final: way == nowhere}
+	for way := range grid.NoDirection + 1 {
+		p := walk{target: here.Step(way), way: way, came: grid.NoDirection, origin: here, final: way == grid.NoDirection}
 		if p.final || w.rules.Map.CanStep(here, p.target) {
 			u.Vel = motion.Heading(w.rules, u.Kind, u.Pos, p.target)
 			dst = append(dst, Guess[walk]{u, p, label})

@@ -80,7 +80,8 @@ func (g *game) look() *rts.View {
 	for i := range g.sentries {
 		s := &g.sentries[i]
 		wasSeen := s.seen
-		if s.seen = g.field.Sees(s.Pos); s.seen && !wasSeen {
+		s.seen = g.field.Sees(s.Pos)
+		if s.seen && !wasSeen {
 			// A new ID at each sighting hides whether this one was seen before.
 			s.ID = g.nextID
 			g.nextID++

@@ -177,16 +177,18 @@ func TestPcapngReadsAsPcapgoReadsIt(t *testing.T) {
 	}
 }
 
+// block is big-endian, which pcapgo cannot write.
+func block(kind uint32, body ...[]byte) []byte {
+	size := frames.Uint32(uint32(12 + len(slices.Concat(body...))))
+	return slices.Concat(frames.Uint32(kind), size, slices.Concat(body...), size)
+}
+
+var section = slices.Concat(block(sectionBlock, frames.Uint32(0x1a2b3c4d), frames.Uint16(1), frames.Zeros(10)), block(interfaceBlock, frames.Zeros(8)))
+
 func TestDropsAreTakenFromEveryCounter(t *testing.T) {
-	// The blocks are big-endian, which pcapgo cannot write.
-	block := func(kind uint32, body ...[]byte) []byte {
-		size := frames.Uint32(uint32(12 + len(slices.Concat(body...))))
-		return slices.Concat(frames.Uint32(kind), size, slices.Concat(body...), size)
-	}
 	counter := func(code int, value uint64) []byte {
 		return binary.BigEndian.AppendUint64(slices.Concat(frames.Uint16(code), frames.Uint16(8)), value)
 	}
-	section := slices.Concat(block(sectionBlock, frames.Uint32(0x1a2b3c4d), frames.Uint16(1), frames.Zeros(10)), block(interfaceBlock, frames.Zeros(8)))
 	statistics := func(options ...[]byte) []byte {
 		return block(statisticsBlock, frames.Zeros(12), slices.Concat(options...))
 	}
@@ -227,4 +229,29 @@ func TestClocksThatCountInPowersOfTwo(t *testing.T) {
 			t.Errorf("2^-%d s: got %+v, %v; want %v", bits, p, err, want)
 		}
 	}
+}
+
+// FuzzReader wants packets up to the end, or up to an error of a known kind. A block's two
+// lengths stop most mutations of a file, so the input is also tried as the body of each kind.
+func FuzzReader(f *testing.F) {
+	classic := frames.Pcap(f, frames.ThreePackets())
+	for _, data := range [][]byte{
+		classic, bigEndian(classic), zstdOf(f, classic), frames.Pcapng(f, frames.ThreePackets()),
+		slices.Concat(frames.Zeros(8), frames.Uint16(9), frames.Uint16(1), frames.Zeros(4), frames.Uint16(14), frames.Uint16(8), frames.Zeros(8)),
+	} {
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		files := [][]byte{data}
+		onSecondInterface := block(packetBlock, frames.Uint32(1), frames.Text(8), frames.Zeros(8))
+		for kind := range uint32(packetBlock) {
+			files = append(files, slices.Concat(section, block(kind+1, data[:len(data)&^3]), onSecondInterface))
+		}
+		for _, file := range files {
+			count, err := countPackets(bytes.NewReader(file))
+			if err != nil && !slices.ContainsFunc([]error{io.EOF, ErrNotCapture, ErrCutOff, ErrDamaged}, func(kind error) bool { return errors.Is(err, kind) }) {
+				t.Errorf("after %d packets: %v", count, err)
+			}
+		}
+	})
 }

@@ -186,6 +186,9 @@ func FuzzAnalyze(f *testing.F) {
 	f.Add(frames.Pcap(f, records))
 	f.Add(frames.Pcapng(f, append(records, frames.Framings(1)["vxlan"])))
 	f.Add(frames.Gzipped(f, frames.Pcap(f, records)))
+	for _, record := range frames.Framings(1) {
+		f.Add(frames.Pcap(f, []frames.Record{record}))
+	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		analysis, err := Read(bytes.NewReader(file), Filter{})
 		if analysis == nil {

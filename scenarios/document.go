@@ -51,5 +51,5 @@ func parseDocument(file, text string) (node, error) {
 	case len(documents) > 1:
 		return node{}, errorAt(file, documents[1].Line, "a second YAML document; a file holds one scenario")
 	}
-	return resolveAliases(file, documents[0].Content[0])
+	return node{documents[0].Content[0]}, nil
 }

@@ -7,9 +7,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAliased bounds the values that a file's aliases may stand for.
-const maxAliased = 1_000_000
-
 type form uint8
 
 const (
@@ -77,47 +74,4 @@ func (n node) entries() iter.Seq2[node, node] {
 			}
 		}
 	}
-}
-
-// aliasResolver replaces each alias by the value that it stands for.
-type aliasResolver struct {
-	file string
-	// sizes has the number of values in each anchor that is finished.
-	sizes   map[*yaml.Node]int
-	aliased int
-}
-
-func resolveAliases(file string, root *yaml.Node) (node, error) {
-	r := aliasResolver{file: file, sizes: map[*yaml.Node]int{}}
-	_, err := r.resolve(&root)
-	return node{root}, err
-}
-
-// resolve returns the number of values under a node, with aliases followed.
-func (r *aliasResolver) resolve(place **yaml.Node) (values int, err error) {
-	n := *place
-	if n.Kind == yaml.AliasNode {
-		size, finished := r.sizes[n.Alias]
-		r.aliased += size
-		switch {
-		case !finished:
-			return 0, errorAt(r.file, n.Line, "the alias *%.40s is inside its own anchor", n.Value)
-		case r.aliased > maxAliased:
-			return 0, errorAt(r.file, n.Line, "aliases stand for more than the limit of %d values", maxAliased)
-		}
-		*place = n.Alias
-		return size, nil
-	}
-	values = 1
-	for i := range n.Content {
-		inChild, err := r.resolve(&n.Content[i])
-		if err != nil {
-			return 0, err
-		}
-		values += inChild
-	}
-	if n.Anchor != "" {
-		r.sizes[n] = values
-	}
-	return values, nil
 }

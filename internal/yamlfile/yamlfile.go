@@ -14,7 +14,7 @@ import (
 )
 
 // Documents returns each document that is not empty; its root is its first child.
-// An error reads "file:line: cause".
+// Each alias is replaced by the value that it stands for. An error reads "file:line: cause".
 func Documents(file, text string) ([]*yaml.Node, error) {
 	// Text copied from a web page has no-break spaces where YAML needs plain ones.
 	// The parser also reads UTF-16, in which those bytes mean something else.
@@ -22,12 +22,16 @@ func Documents(file, text string) ([]*yaml.Node, error) {
 		text = strings.ReplaceAll(text, "\u00a0", " ")
 	}
 	var documents []*yaml.Node
+	aliases := aliasResolver{file: file, sizes: map[*yaml.Node]int{}}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
 			return nil, explain(file, err)
+		}
+		if _, err := aliases.resolve(&document.Content[0]); err != nil {
+			return nil, err
 		}
 		if root := document.Content[0]; root.Kind != yaml.ScalarNode || root.ShortTag() != "!!null" {
 			documents = append(documents, &document)

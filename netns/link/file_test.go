@@ -103,12 +103,18 @@ func TestProfileFileErrors(t *testing.T) {
 		"name: Lossy":                       `already a profile named "Lossy"`,
 		"- name: a\n- name: A":              `p.yaml:2: there is already a profile named "A"`,
 		"- delay: 1ms\n- delay: 2ms":        "p.yaml:1: a profile needs a name",
-		"&a {clients: {1: *a}}":             `unknown key "clients"`,
+		"&a {clients: {1: *a}}":             "p.yaml:1: the alias *a is inside its own anchor",
 		strings.Repeat("#", maxFileBytes+1): "at most 1 MiB",
 	} {
 		_, err := Resolve(save(t, "p.yaml", text))
 		testenv.WantError(t, err, want)
 	}
+}
+
+func TestAliasesCannotMultiplyTheWork(t *testing.T) {
+	long := "events: [&e {at: 1s, netem: " + strings.Repeat("delay 1ms ", 50_000) + "}" + strings.Repeat(", *e", 900) + "]"
+	_, err := Resolve(save(t, "p.yaml", long))
+	testenv.WantError(t, err, "p.yaml:1: aliases stand for more than the limit")
 }
 
 func TestUnknownProfile(t *testing.T) {
@@ -128,7 +134,8 @@ func TestReadTrace(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "t: a trace needs", "0\n0": "t: a trace needs", "5\n4": "t:2: 4 comes after 5", "1\n1.5": `t:2: "1.5" is not`,
-		"-1": "t:1:", "1700000000000": "24 hours",
+		"1\n" + strings.Repeat("1", 1<<16): "t:2: the line is longer than the limit of 64 KiB",
+		"-1":                               "t:1:", "1700000000000": "24 hours",
 	} {
 		_, err := ReadTrace("t", Mahimahi, strings.NewReader(text))
 		testenv.WantError(t, err, want)

@@ -40,7 +40,8 @@ func ReadTrace(path string, format TraceFormat, r io.Reader) (*Trace, error) {
 	}
 	lines := bufio.NewScanner(transform.NewReader(r, encodings.BOMOverride(transform.Nop)))
 	lines.Split(scanAnyLines)
-	for number := 1; lines.Scan(); number++ {
+	number := 1
+	for ; lines.Scan(); number++ {
 		text := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 		if isBlankOrComment(text) {
 			continue
@@ -48,6 +49,9 @@ func ReadTrace(path string, format TraceFormat, r io.Reader) (*Trace, error) {
 		if err := addLine(text); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return nil, fmt.Errorf("%s:%d: the line is longer than the limit of %d KiB", path, number, bufio.MaxScanTokenSize>>10)
 	}
 	err := errors.Join(lines.Err(), steps.finish())
 	if err == nil {

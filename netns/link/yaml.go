@@ -12,7 +12,6 @@ type fields map[string]*yaml.Node
 
 // mapping reads a mapping whose keys must be among those allowed.
 func (f *profileFile) mapping(node *yaml.Node, allowed []string) (fields, error) {
-	node = followAlias(node)
 	if node.Kind != yaml.MappingNode {
 		return nil, f.errorAt(node, "expected lines of the form key: value, with keys from %s", strings.Join(allowed, ", "))
 	}
@@ -28,16 +27,9 @@ func (f *profileFile) mapping(node *yaml.Node, allowed []string) (fields, error)
 		if keys[key] != nil {
 			return nil, f.errorAt(pair[0], "%s is given twice", key)
 		}
-		keys[key] = followAlias(pair[1])
+		keys[key] = pair[1]
 	}
 	return keys, nil
-}
-
-func followAlias(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }
 
 // scalar passes the key's value to set, if the key is present.

@@ -71,7 +71,7 @@ It needs root or user namespaces. 'rtsmeasure list' shows what there is to run.`
 // describesPlan reports whether any flag was given that shapes what is run.
 func describesPlan(f *pflag.FlagSet) (found bool) {
 	f.Visit(func(flag *pflag.Flag) {
-		found = found || !slices.Contains([]string{"resume", "out", "jobs", "format"}, flag.Name)
+		found = found || !slices.Contains([]string{"resume", "out", "jobs", "format", "wide"}, flag.Name)
 	})
 	return found
 }

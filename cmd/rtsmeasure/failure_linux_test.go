@@ -111,7 +111,7 @@ func TestKillLeavesNothingRunning(t *testing.T) {
 	testenv.Must(t, run.Process.Kill())
 	run.expect(-1)
 	eventually(t, "every process to end", func() bool { return len(family(run.Dir)) == 0 })
-	checkResumes(t, run, "run --resume out")
+	checkResumes(t, run, "run --resume out --wide")
 }
 
 func TestFailedNodeIsRunAgain(t *testing.T) {

@@ -104,11 +104,11 @@ func (a *anomalies) warnings(readErr error) []Warning {
 		{"interfaces", a.elsewhere, "from other interfaces than the first frame's. " +
 			"A packet seen on two counts twice, and in TCP as a retransmission."},
 		{"snap-length", a.snapped, "cut short by a snap length. Byte counts are still of whole frames."},
-		{"bad-headers", a.badHeaders, "with a capture.TCP or UDP header that is cut short or impossible, so that the split may be wrong. " +
+		{"bad-headers", a.badHeaders, "with a TCP or UDP header that is cut short or impossible, so that the split may be wrong. " +
 			"As in Wireshark, a flow leaves such frames out: add the row marked \"bad-headers\" for its full cost."},
 		{"fragments", a.fragments, "with an IP fragment that does not complete its datagram. As in Wireshark, a flow counts only " +
 			"the completing fragment: add the row marked \"fragments\" for its full cost."},
-		{"tunnels", a.tunnelled, "in a tunnel, whose headers count as headers. A flow inside a capture.UDP tunnel is listed besides the tunnel's own."},
+		{"tunnels", a.tunnelled, "in a tunnel, whose headers count as headers. A flow inside a UDP tunnel is listed besides the tunnel's own."},
 		{"other", a.other, "with no IP packet that could be read, counted as \"other\" and as headers."},
 		{"disorder", a.early, "more than 1 ms out of time order, which spoils intervals and peak rates. Wireshark's reordercap sorts a file."},
 		{"untimed", a.untimed, "with no usable timestamp, so the flows concerned have no rates or intervals."},

@@ -26,7 +26,10 @@ as rates.
 
 With --max-increase it is a gate. It exits 1 if the mean rise in bytes is over the limit, if
 the players' view is worse, if NEW leaks more, or if a cell of OLD cannot be judged because
-in NEW it is missing, invalid, over the link's capacity or has other settings.`,
+in NEW it is missing, invalid, over the link's capacity or has other settings.
+
+Measure both sides with 3 repeats or more. One repeat cannot tell a rise from chance, so the gate
+then calls a rise undecided, and exits 1.`,
 		Example: "  rtsmeasure compare main-results branch-results --max-increase 5% --format markdown",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, paths []string) error {

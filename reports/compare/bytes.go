@@ -149,7 +149,7 @@ func (r *Row) judgeBytes(limit *float64, alpha float64) {
 	case slices.ContainsFunc(over, func(c *Change) bool { return c.excess(*limit) > c.margin }):
 		r.Verdict = Regressed
 	case len(over) > 0 && r.Repeats == 1:
-		r.Verdict, r.Detail = Unproven, "3 repeats or more would give an interval"
+		r.Verdict = Unproven
 	case len(over) > 0:
 		needed := estimate.MostRepeats
 		for _, c := range over {

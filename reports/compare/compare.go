@@ -52,7 +52,7 @@ type Row struct {
 	Detail string `json:"detail,omitempty"`
 	// ViewCompared says that both sides have view figures, and that they were judged.
 	ViewCompared bool `json:"view_compared"`
-	// Fails says whether the row fails the gate.
+	// Fails says that the row keeps the gate from passing.
 	Fails bool `json:"fails"`
 
 	cell          *cells.Cell
@@ -67,6 +67,8 @@ const (
 	Regressed Verdict = "regressed"
 	// Unproven is over the limit, with one repeat and so no interval.
 	Unproven Verdict = "over the limit in its one repeat"
+	// UnprovenView is a figure of the view that rose, with one repeat and so no interval.
+	UnprovenView Verdict = "worse view in its one repeat"
 	// Unsure is over the limit, with an interval that reaches below it.
 	Unsure     Verdict = "over the limit, not cleared"
 	WorseView  Verdict = "worse view"
@@ -91,8 +93,11 @@ const (
 )
 
 func (v Verdict) fails() bool {
-	return slices.Contains([]Verdict{Regressed, Unproven, Unsure, WorseView, Leaks, Missing, Invalid, Saturated, Stalled, OtherSettings}, v)
+	return slices.Contains([]Verdict{Regressed, Unsure, WorseView, Leaks, Missing, Invalid, Saturated, Stalled, OtherSettings}, v) || v.undecided()
 }
+
+// undecided reports whether the verdict rests on one repeat, and so may be chance.
+func (v Verdict) undecided() bool { return v == Unproven || v == UnprovenView }
 
 // New sets new results against old ones. Two results that each hold one build of a
 // user's programs are compared whatever the builds are called.
@@ -260,10 +265,21 @@ func (c *Comparison) noteWhatWasGated() {
 
 func (c *Comparison) rows() []Row { return slices.Concat(c.Cells, c.Overall) }
 
-// Gate says why the comparison fails its gate, or is nil.
+// ErrUndecided is wrapped by the error of a gate that neither passed nor found a
+// regression: each rise was seen in one repeat only.
+var ErrUndecided = errors.New("the gate could not decide")
+
+// Gate says why the comparison does not pass its gate, or is nil.
 func (c *Comparison) Gate() error {
-	if failed := list.Filter(c.rows(), func(r Row) bool { return r.Fails }); len(failed) > 0 {
-		return errors.New(sheet.Printable(fmt.Sprintf("the gate failed in %d of %s; the first is %s", len(failed), sheet.Count(len(c.rows()), "row"), failed[0].describe())))
+	where := func(rows []Row) string {
+		return sheet.Printable(fmt.Sprintf("in %d of %s; the first is %s", len(rows), sheet.Count(len(c.rows()), "row"), rows[0].describe()))
+	}
+	stopped := list.Filter(c.rows(), func(r Row) bool { return r.Fails })
+	if failed := list.Filter(stopped, func(r Row) bool { return !r.Verdict.undecided() }); len(failed) > 0 {
+		return errors.New("the gate failed " + where(failed))
+	}
+	if len(stopped) > 0 {
+		return fmt.Errorf("%w %s. One repeat cannot tell a rise from chance: measure OLD and NEW with --repeat 3 or more", ErrUndecided, where(stopped))
 	}
 	if c.MaxIncrease != nil && !slices.ContainsFunc(c.Cells, func(r Row) bool { return r.Down != nil && r.Verdict != BothSaturated }) {
 		return errors.New("the gate failed: OLD has no valid run within the link's capacity to compare with")

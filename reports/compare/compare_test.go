@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -78,6 +79,37 @@ func TestVerdicts(t *testing.T) {
 func TestAPassSaysWhatItCouldNotRuleOut(t *testing.T) {
 	noisy := compared(t, fixture.Results(fixture.Runs(fixture.Army(1), "a", 9000, 10000, 11000)), fixture.Results(fixture.Runs(fixture.Army(1), "a", 11000, 10000, 9000)), 0.05)
 	fixture.MustSay(t, noisy.outcome(), "passed", "In 1 row, the mean is within the limit, but it would take more repeats")
+}
+
+func TestOneRepeatLeavesARiseUndecided(t *testing.T) {
+	side := func(bytes uint64, edit func(*results.View)) *results.Results {
+		return fixture.Results(fixture.Edited(fixture.Runs(fixture.Army(1), "a", bytes), func(r *results.Run) {
+			r.View = &results.View{ErrorMean: new(0.1), Hidden: new(0.0)}
+			edit(r.View)
+		}))
+	}
+	same := func(*results.View) {}
+	for _, c := range []struct {
+		fresh     *results.Results
+		undecided bool
+		says      []string
+	}{
+		{side(10_000, same), false, []string{"passed", "more repeats to rule out a rise"}},
+		{side(11_000, same), true, []string{"is UNDECIDED", "UNDECIDED: " + string(Unproven)}},
+		{side(10_000, func(v *results.View) { v.ErrorMean = new(0.3) }), true, []string{"UNDECIDED: " + string(UnprovenView)}},
+		{side(11_000, func(v *results.View) { v.ErrorMean = nil }), false, []string{"FAILED", "FAIL: " + string(WorseView)}},
+		{side(11_000, func(v *results.View) { v.Hidden = new(0.5) }), false, []string{"FAILED", "FAIL: " + string(Leaks)}},
+	} {
+		got := compared(t, side(10_000, same), c.fresh, 0.05)
+		var out strings.Builder
+		if err := got.Print(&out, reports.Markdown); err != nil {
+			t.Fatal(err)
+		}
+		fixture.MustSay(t, out.String(), c.says...)
+		if errors.Is(got.Gate(), ErrUndecided) != c.undecided {
+			t.Errorf("%q: the gate says %v", c.says, got.Gate())
+		}
+	}
 }
 
 func TestAGateWithNothingToJudgeFails(t *testing.T) {

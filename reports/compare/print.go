@@ -1,8 +1,10 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,11 +72,14 @@ func (c *Comparison) outcome() string {
 		return text
 	}
 	result := "passed"
-	if c.Gate() != nil {
+	switch err := c.Gate(); {
+	case errors.Is(err, ErrUndecided):
+		result = "is UNDECIDED, because one repeat cannot tell a rise from chance"
+	case err != nil:
 		result = "FAILED"
 	}
 	text = fmt.Sprintf("The gate of +%.6g%% %s. %s", *c.MaxIncrease*100, result, text)
-	couldBeOver := func(x *Change) bool { return !(x.excess(*c.MaxIncrease)+x.margin <= 0) }
+	couldBeOver := func(x *Change) bool { return math.IsNaN(x.margin) || x.excess(*c.MaxIncrease)+x.margin > 0 }
 	if open := list.Filter(c.rows(), func(r Row) bool {
 		return r.Down != nil && !r.Fails && (couldBeOver(r.Down) || couldBeOver(r.Up))
 	}); len(open) > 0 {
@@ -102,7 +107,10 @@ func changeTables(rows []Row) []sheet.Table {
 		} else if !row.Paired {
 			repeats += "*"
 		}
-		if row.Fails {
+		switch {
+		case row.Fails && row.Verdict.undecided():
+			verdict = "UNDECIDED: " + verdict
+		case row.Fails:
 			verdict = "FAIL: " + verdict
 		}
 		last := &tables[len(tables)-1]

@@ -16,13 +16,13 @@ import (
 // a difference that a player could notice.
 const viewRise, viewFloor = 0.25, 0.2
 
-// judgeView overrules the verdict on bytes, unless that fails already: then it adds
+// judgeView overrules the verdict on bytes, unless that is Regressed: then it adds
 // to the detail.
 func (r *Row) judgeView() {
 	r.ViewCompared = r.before.HasView()
 	verdict, detail := Leaks, r.newLeak()
 	if detail == "" && r.ViewCompared {
-		verdict, detail = WorseView, r.worseView()
+		verdict, detail = r.worseView()
 	}
 	switch {
 	case detail == "":
@@ -54,21 +54,25 @@ func loggedFields(r *cells.Row) []string {
 	return names.Items
 }
 
-func (r *Row) worseView() string {
+// worseView lists the ways in which the view is worse. Its verdict counts only if there is one.
+func (r *Row) worseView() (verdict Verdict, detail string) {
 	if !r.after.HasView() {
-		return "OLD has view figures, and NEW has none"
+		return WorseView, "OLD has view figures, and NEW has none"
 	}
 	var faults []string
+	unproven := 0
 	for _, m := range append(r.cell.ViewMeasures(), cells.Age) {
 		before, after := r.before.BySeed(m.Figure), r.after.BySeed(m.Figure)
 		if len(before) == len(r.before.Valid) && len(after) == 0 {
 			faults = append(faults, m.Name+" is no longer measured")
 		}
 		d := cells.Differ(before, after)
-		// One repeat has no margin, and so nothing to excuse a rise.
-		mayBeNoise := d.Mean <= d.Margin(2*estimate.Alpha) && !m.ClearlyWorse(d.After, d.Before)
-		if d.Mean > viewRise*d.Before && d.Mean > viewFloor*m.Noticeable && !mayBeNoise {
+		rose := d.Mean > viewRise*d.Before && d.Mean > viewFloor*m.Noticeable
+		if rose && (d.N == 1 || d.Mean > d.Margin(2*estimate.Alpha) || m.ClearlyWorse(d.After, d.Before)) {
 			faults = append(faults, fmt.Sprintf("%s rose from %s to %s", m.Name, m.Format(d.Before), m.Format(d.After)))
+			if d.N == 1 {
+				unproven++
+			}
 		}
 	}
 	fresh := loggedFields(r.after)
@@ -83,5 +87,8 @@ func (r *Row) worseView() string {
 	if r.before.Count(within(true)) == len(r.before.Valid) && r.after.Count(within(false)) > 0 {
 		faults = append(faults, "no longer within the tolerance")
 	}
-	return strings.Join(faults, "; ")
+	if unproven == len(faults) && r.Repeats == 1 {
+		return UnprovenView, strings.Join(faults, "; ")
+	}
+	return WorseView, strings.Join(faults, "; ")
 }

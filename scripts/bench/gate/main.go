@@ -8,6 +8,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -38,15 +39,11 @@ func load(paths []string) (*pool, error) {
 	p := &pool{runs: map[row]map[uint64][]results.Run{}}
 	seeds := map[uint64]bool{}
 	for _, path := range paths {
-		dir, err := results.Open(path)
+		loaded, err := results.OpenSource(path)
 		if err != nil {
 			return nil, err
 		}
-		loaded, err := dir.Load()
-		dir.Close()
-		if err != nil {
-			return nil, err
-		}
+		loaded.Dir.Close()
 		p.header = loaded.Header
 		for _, run := range loaded.Runs {
 			r := row{run.ID(), run.Profile, run.Protocol}
@@ -64,8 +61,8 @@ func load(paths []string) (*pool, error) {
 	return p, nil
 }
 
-// fails makes one trial on some rows.
-func (p *pool) fails(random *rand.Rand, rows []row, repeats int, rise float64) bool {
+// gate makes one trial on some rows.
+func (p *pool) gate(random *rand.Rand, rows []row, repeats int, rise float64) error {
 	old, fresh := &results.Results{Header: p.header}, &results.Results{Header: p.header}
 	for _, i := range random.Perm(len(p.seeds))[:repeats] {
 		for _, r := range rows {
@@ -81,8 +78,12 @@ func (p *pool) fails(random *rand.Rand, rows []row, repeats int, rise float64) b
 	if err != nil {
 		log.Fatal(err)
 	}
-	return c.Gate() != nil
+	return c.Gate()
 }
+
+func passed(err error) bool    { return err == nil }
+func undecided(err error) bool { return errors.Is(err, compare.ErrUndecided) }
+func failed(err error) bool    { return !passed(err) && !undecided(err) }
 
 func main() {
 	p, err := load(os.Args[1:])
@@ -94,23 +95,24 @@ func main() {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	// A false alarm may come from any row, and a regression must be found in just one.
-	share := func(want bool, repeats int, rise float64, rows func() []row) float64 {
-		wrong := 0
+	share := func(outcome func(error) bool, repeats int, rise float64, rows func() []row) float64 {
+		count := 0
 		for range trials {
-			if p.fails(random, rows(), repeats, rise) != want {
-				wrong++
+			if outcome(p.gate(random, rows(), repeats, rise)) {
+				count++
 			}
 		}
-		return 100 * float64(wrong) / trials
+		return 100 * float64(count) / trials
 	}
 	all := func() []row { return p.rows }
 	one := func() []row { return []row{p.rows[random.IntN(len(p.rows))]} }
 	fmt.Printf("%d rows, %d seeds, a limit of %g%%, %d trials for each figure\n", len(p.rows), len(p.seeds), 100*limit, trials)
-	fmt.Println("repeats  same build fails: all rows  one row   a rise in one row passes: +7%   +10%   +20%")
+	fmt.Println("repeats  same build fails: all rows  one row  undecided   a rise in one row passes: +7%   +10%   +20%")
 	for _, repeats := range []int{1, 3, 5, 10} {
 		if repeats <= len(p.seeds) {
-			fmt.Printf("%7d %26.1f%% %7.1f%% %30.1f%% %5.1f%% %5.1f%%\n", repeats, share(false, repeats, 0, all), share(false, repeats, 0, one),
-				share(true, repeats, 0.07, one), share(true, repeats, 0.1, one), share(true, repeats, 0.2, one))
+			fmt.Printf("%7d %26.1f%% %7.1f%% %9.1f%% %30.1f%% %5.1f%% %5.1f%%\n", repeats,
+				share(failed, repeats, 0, all), share(failed, repeats, 0, one), share(undecided, repeats, 0, all),
+				share(passed, repeats, 0.07, one), share(passed, repeats, 0.1, one), share(passed, repeats, 0.2, one))
 		}
 	}
 }

@@ -179,12 +179,13 @@ func (m *measureFlags) carryOut(ctx context.Context, planned *plan.Plan, dir *re
 // conclude saves and prints the finished runs of a scheduler that ended with err.
 func (m *measureFlags) conclude(scheduler *schedule.Scheduler, planned *plan.Plan, dir *results.Dir, err error) error {
 	finished := planned.Results(scheduler.Finished())
+	report := runreport.New(finished)
 	saveErr := dir.Save(finished)
 	if saveErr == nil {
-		saveErr = saveReports(dir, finished)
+		saveErr = saveReports(dir, report)
 	}
 	if len(finished.Runs) > 0 {
-		saveErr = cmp.Or(saveErr, runreport.Print(os.Stdout, finished, runreport.Options{Format: m.format, Wide: m.wide}))
+		saveErr = cmp.Or(saveErr, report.Print(os.Stdout, runreport.Options{Format: m.format, Wide: m.wide}))
 	}
 	err = cmp.Or(err, saveErr)
 	if err != nil {

@@ -44,6 +44,6 @@ func sayWhereReport(format reports.Format, dir *results.Dir) {
 }
 
 // saveReports writes all that is made from results.json.
-func saveReports(dir *results.Dir, r *results.Results) error {
-	return errors.Join(runreport.Save(dir, r), saveDissector(dir))
+func saveReports(dir *results.Dir, report *runreport.Report) error {
+	return errors.Join(report.Save(dir), saveDissector(dir))
 }

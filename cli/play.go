@@ -180,7 +180,8 @@ func (p *playFlags) finish(match *play.Match, dir *results.Dir, err error) (play
 		outcome.Error = err.Error()
 	}
 	var table strings.Builder
-	if finished := match.Plan().Results(match.Scheduler.Finished()); len(finished.Runs) > 0 && runreport.Print(&table, finished, runreport.Options{Wide: p.wide}) == nil {
+	if finished := match.Scheduler.Finished(); len(finished) > 0 {
+		_ = runreport.New(match.Plan().Results(finished)).Print(&table, runreport.Options{Wide: p.wide}) // Memory takes every write.
 		outcome.Table = table.String()
 	}
 	recording := filepath.Join(dir.Path(), play.RecordingFile)

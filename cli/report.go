@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,31 +49,24 @@ cell, protocol and seed counts once.`,
 }
 
 // withSources loads results directories, which stay open while they are used.
-// The path of a results.json stands for its directory.
 func withSources(paths []string, use func([]results.Source) error) error {
 	var sources []results.Source
 	for _, path := range paths {
-		if filepath.Base(path) == results.ResultsFile {
-			path = filepath.Dir(path)
-		}
-		dir, err := results.Open(path)
+		source, err := results.OpenSource(path)
 		if err != nil {
 			return err
 		}
-		defer dir.Close()
-		loaded, err := dir.Load()
-		if err != nil {
-			return err
-		}
-		loaded.Catalogue = protocolNames()
-		sources = append(sources, results.Source{Dir: dir, Results: loaded})
+		defer source.Dir.Close()
+		source.Catalogue = protocolNames()
+		sources = append(sources, source)
 	}
 	return use(sources)
 }
 
 func rebuild(s results.Source, options runreport.Options) error {
+	report := runreport.New(s.Results)
 	// The figures can be printed even from a directory that cannot be written.
-	if err := errors.Join(saveReports(s.Dir, s.Results), runreport.Print(os.Stdout, s.Results, options)); err != nil {
+	if err := errors.Join(saveReports(s.Dir, report), report.Print(os.Stdout, options)); err != nil {
 		return err
 	}
 	sayWhereReport(options.Format, s.Dir)

@@ -46,6 +46,30 @@ func (d *Dir) Load() (*Results, error) {
 	return &r, nil
 }
 
+// Source is an open directory and the results that it holds.
+type Source struct {
+	Dir *Dir
+	*Results
+}
+
+// OpenSource opens a directory and loads its results. The path of a results.json
+// stands for its directory. The caller closes Dir.
+func OpenSource(name string) (Source, error) {
+	if filepath.Base(name) == ResultsFile {
+		name = filepath.Dir(name)
+	}
+	dir, err := Open(name)
+	if err != nil {
+		return Source{}, err
+	}
+	loaded, err := dir.Load()
+	if err != nil {
+		dir.Close()
+		return Source{}, err
+	}
+	return Source{dir, loaded}, nil
+}
+
 // Records reads the record of every finished run.
 func (d *Dir) Records() ([]Run, error) {
 	names, err := fs.Glob(d.root.FS(), path.Join(RunsFolder, "*", LogsFolder, "*"+RecordSuffix))

@@ -14,12 +14,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 )
 
-// Source is a directory and the results that it holds.
-type Source struct {
-	Dir *Dir
-	*Results
-}
-
 // Merged is the runs of several directories as one set of results. Its header
 // has no command, and names only what the sources' machines have in common.
 type Merged struct {

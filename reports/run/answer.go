@@ -12,7 +12,7 @@ import (
 )
 
 // answer says for each condition what is best, and what it costs.
-func (a *report) answer() []string {
+func (a *Report) answer() []string {
 	if !cells.Measured(a.Cells, cells.DownBytes) {
 		return []string{"No run was valid, so there is nothing to compare."}
 	}
@@ -23,7 +23,7 @@ func (a *report) answer() []string {
 	return sentences
 }
 
-func (a *report) answerOn(group []*cells.Cell) string {
+func (a *Report) answerOn(group []*cells.Cell) string {
 	rows := a.Pooled(group)
 	switch {
 	case len(rows) == 0:

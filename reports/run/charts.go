@@ -18,7 +18,7 @@ import (
 
 // style gives a protocol of the catalogue the same look in every report. The others
 // take the looks that are left.
-func (a *report) style(protocol string) chart.Style {
+func (a *Report) style(protocol string) chart.Style {
 	familiar := a.Catalogue
 	if i := slices.Index(familiar, protocol); i >= 0 {
 		return chart.Palette(i, protocol)
@@ -52,7 +52,7 @@ func tip(r *cells.Row, q quantity) string {
 	return text + " " + q.axis
 }
 
-func (a *report) dot(r *cells.Row, q quantity) chart.Dot {
+func (a *Report) dot(r *cells.Row, q quantity) chart.Dot {
 	return chart.Dot{Style: a.style(r.Name), Value: value(r, q.figure), Hollow: !r.KeptUp(), Tip: tip(r, q)}
 }
 
@@ -86,7 +86,7 @@ func (q quantity) chartAxis() chart.Axis {
 
 // openingChart has a row for each condition, averaged over its cases. A protocol
 // that lacks some of them is left out, since its average would be of other matches.
-func (a *report) openingChart(q quantity) chart.Dots {
+func (a *Report) openingChart(q quantity) chart.Dots {
 	figure := chart.Dots{Title: q.title, X: q.chartAxis()}
 	for _, r := range a.Pooled(a.Cells) {
 		figure.Legend = append(figure.Legend, a.style(r.Name))
@@ -114,7 +114,7 @@ func (a *report) openingChart(q quantity) chart.Dots {
 }
 
 // repeatsChart sets the conditions of one case side by side.
-func (a *report) repeatsChart(group []*cells.Cell, q quantity) chart.Dots {
+func (a *Report) repeatsChart(group []*cells.Cell, q quantity) chart.Dots {
 	figure := chart.Dots{Title: q.title + ", by repeat", Subtitle: group[0].Label, X: q.chartAxis()}
 	for _, c := range group {
 		figure.Rows = append(figure.Rows, chart.DotRow{Label: c.Condition})
@@ -127,7 +127,7 @@ func (a *report) repeatsChart(group []*cells.Cell, q quantity) chart.Dots {
 
 // overviewChart has a row for each case on a profile. Its axis holds the cells
 // beside it too.
-func (a *report) overviewChart(group, beside []*cells.Cell, q quantity) chart.Dots {
+func (a *Report) overviewChart(group, beside []*cells.Cell, q quantity) chart.Dots {
 	figure := chart.Dots{Title: q.title + ", in every case", Subtitle: "on " + group[0].Condition, X: chart.Axis{Label: q.axis}}
 	for _, e := range a.Pooled(group) {
 		figure.Legend = append(figure.Legend, a.style(e.Name))
@@ -158,7 +158,7 @@ func (a *report) overviewChart(group, beside []*cells.Cell, q quantity) chart.Do
 }
 
 // splitChart has the same scale for all the cells of a case.
-func (a *report) splitChart(c *cells.Cell, beside []*cells.Cell) chart.Bars {
+func (a *Report) splitChart(c *cells.Cell, beside []*cells.Cell) chart.Bars {
 	figure := chart.Bars{
 		Title: "What the bytes are spent on", Subtitle: c.String(), X: chart.Axis{Label: "wire bytes, kB"},
 		Parts: []string{"payload", "headers", "TCP acks", "TCP resends"},
@@ -183,7 +183,7 @@ func (a *report) splitChart(c *cells.Cell, beside []*cells.Cell) chart.Bars {
 
 // tradeChart has a curve for each protocol, through cells that differ only in their
 // tolerance and send rate.
-func (a *report) tradeChart(group []*cells.Cell) chart.XY {
+func (a *Report) tradeChart(group []*cells.Cell) chart.XY {
 	figure := chart.XY{
 		Title: "Bytes against view error", Subtitle: group[0].Label + " on " + strings.TrimSpace(group[0].Profile+" "+group[0].Transport),
 		X: viewError.chartAxis(), Y: wireDown.chartAxis(),
@@ -206,7 +206,7 @@ func (a *report) tradeChart(group []*cells.Cell) chart.XY {
 	return figure
 }
 
-func (a *report) rateChart(c *cells.Cell) chart.XY {
+func (a *Report) rateChart(c *cells.Cell) chart.XY {
 	// Steps are gathered until bursts of a packet or two no longer hide the curve.
 	const mostSteps = 40
 	figure := chart.XY{
@@ -257,7 +257,7 @@ func rates(e *cells.Row, step float64, steps int) []float64 {
 }
 
 // sweepChart also describes the crossovers that it marks.
-func (a *report) sweepChart(s *cells.Sweep, by quantity) (chart.XY, []string) {
+func (a *Report) sweepChart(s *cells.Sweep, by quantity) (chart.XY, []string) {
 	figure := chart.XY{
 		Title: by.title, Subtitle: s.Label() + " on " + s.Cells[0].Condition,
 		X: chart.Axis{Label: s.Quantity(), Whole: true}, Y: chart.Axis{Label: by.axis},

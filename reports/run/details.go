@@ -14,7 +14,7 @@ import (
 )
 
 // encryptionTables sets an encrypted cell against the plain one of the same match.
-func (a *report) encryptionTables(c *cells.Cell) []sheet.Table {
+func (a *Report) encryptionTables(c *cells.Cell) []sheet.Table {
 	if c.Transport == "" {
 		return nil
 	}
@@ -50,7 +50,7 @@ func ifRows(t sheet.Table) []sheet.Table {
 }
 
 // playerTables has a row for each protocol and player.
-func (a *report) playerTables(c *cells.Cell) []sheet.Table {
+func (a *Report) playerTables(c *cells.Cell) []sheet.Table {
 	players, numbers := &cells.Cell{}, map[*cells.Row]int{}
 	for _, r := range c.Rows {
 		byNumber := map[int]*cells.Row{}

@@ -20,8 +20,8 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/results"
 )
 
-// ChartsFolder holds the page's figures as files, in a results directory.
-const ChartsFolder = "charts"
+// chartsFolder holds the page's figures as files, in a results directory.
+const chartsFolder = "charts"
 
 // What a page may hold, so that it stays under 10 MB and opens quickly.
 const (
@@ -78,7 +78,7 @@ type caseSection struct {
 	Figures []illustration
 }
 
-func savePage(dir *results.Dir, a *report) error {
+func savePage(dir *results.Dir, a *Report) error {
 	r := newDocument(a)
 	var body bytes.Buffer
 	if err := pageTemplate().Execute(&body, r); err != nil {
@@ -106,7 +106,7 @@ func savePage(dir *results.Dir, a *report) error {
 	})
 }
 
-func (a *report) title() string {
+func (a *Report) title() string {
 	scenarios := a.Scenarios
 	switch {
 	case a.Suite != "":
@@ -121,10 +121,10 @@ func (a *report) title() string {
 	return sheet.Count(len(scenarios), "scenario")
 }
 
-func newDocument(all *report) *document {
-	a := &report{all.OnFirst(mostProfiles)}
+func newDocument(all *Report) *document {
+	a := &Report{Set: all.OnFirst(mostProfiles)}
 	r := &document{
-		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: thesis.Judge(all.Results), Thresholds: thesis.Thresholds(),
+		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: all.findings, Thresholds: thesis.Thresholds(),
 		Invalid: all.invalidRuns(), Settings: all.settings(), Scored: cells.Any(a.Cells, (*cells.Row).HasView), files: map[string]template.HTML{},
 		Warnings: list.Filter(all.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
 	}
@@ -169,7 +169,7 @@ func (r *document) illustrate(svg template.HTML, caption string, words ...string
 		}
 		return '-'
 	}, strings.ToLower(strings.Join(words, " ")))
-	stem = path.Join(ChartsFolder, stem[:min(len(stem), 120)])
+	stem = path.Join(chartsFolder, stem[:min(len(stem), 120)])
 	name := stem + ".svg"
 	for n := 2; r.files[name] != ""; n++ {
 		name = fmt.Sprintf("%s.%d.svg", stem, n)
@@ -202,7 +202,7 @@ func sampleNote(shown, all int) string {
 	return fmt.Sprintf(" An even sample of the %d cells.", all)
 }
 
-func (r *document) addOverview(a *report) {
+func (r *document) addOverview(a *Report) {
 	var samples [][]*cells.Cell
 	for _, profile := range a.Conditions {
 		samples = append(samples, list.Spread(a.On(profile), mostOverview))
@@ -222,7 +222,7 @@ func (r *document) addOverview(a *report) {
 	}
 }
 
-func (r *document) addSweeps(a *report) {
+func (r *document) addSweeps(a *Report) {
 	shown := []quantity{wireDown, wireBoth}
 	if r.Findings != nil {
 		shown = []quantity{thesisCount, wireDown}
@@ -251,7 +251,7 @@ func (r *document) addSweeps(a *report) {
 	}
 }
 
-func (r *document) addCases(a *report) {
+func (r *document) addCases(a *Report) {
 	room, cases := casesRoom, a.Cases()
 	r.Several = len(cases) > 1
 	for _, group := range cases {
@@ -268,7 +268,7 @@ func (r *document) addCases(a *report) {
 }
 
 // caseSection orders its figures so that each kind's profiles are neighbours.
-func (r *document) caseSection(a *report, group []*cells.Cell) caseSection {
+func (r *document) caseSection(a *Report, group []*cells.Cell) caseSection {
 	s := caseSection{Label: group[0].Label, Tables: a.cellTables(group, true)}
 	group = list.Filter(group, func(c *cells.Cell) bool { return len(a.Pooled([]*cells.Cell{c})) > 0 })
 	if len(group) == 0 {

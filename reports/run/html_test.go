@@ -40,7 +40,7 @@ func savedSweep(t *testing.T) *results.Dir {
 	r.Runs = append(r.Runs, fixture.Edited(fixture.Runs(r.Runs[0].Case, "lockstep", 1), func(run *results.Run) { run.Valid, run.Reason = false, hostileName })...)
 	err := errors.Join(dir.SaveReplay("true.replay", wanderers(5, 600, true)), dir.SaveReplay("false.replay", wanderers(5, 600, false)),
 		dir.WriteFile("runs/a #1?.pcapng", func(io.Writer) error { return nil }), dir.Save(r))
-	if err := errors.Join(err, Save(dir, r)); err != nil {
+	if err := errors.Join(err, New(r).Save(dir)); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -149,7 +149,7 @@ func TestReplayOfEightPlayersInChromium(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := Save(dir, r); err != nil {
+	if err := New(r).Save(dir); err != nil {
 		t.Fatal(err)
 	}
 	tab := browser.Open(t, (&url.URL{Scheme: "file", Path: filepath.Join(dir.Path(), results.PageFile)}).String(), 390, 800)
@@ -188,7 +188,7 @@ func TestReplayOfEightPlayersInChromium(t *testing.T) {
 }
 
 func TestChartFilesAreWellFormed(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(savedSweep(t).Path(), ChartsFolder, "*.svg"))
+	files, err := filepath.Glob(filepath.Join(savedSweep(t).Path(), chartsFolder, "*.svg"))
 	// Three of the opening, two of the overview, two of the sweep, and five of each case.
 	if err != nil || len(files) != 3+2+2+3*5 {
 		t.Fatal(len(files), err)
@@ -209,7 +209,7 @@ func TestReplaysAreSampledToFit(t *testing.T) {
 	if err := errors.Join(dir.SaveReplay("1", wanderers(2, 100, false)), dir.SaveReplay("300", wanderers(300, 100, false))); err != nil {
 		t.Fatal(err)
 	}
-	a := newReport(fixture.Results(fixture.Edited(slices.Concat(fixture.Runs(fixture.Army(1), "veil", 10), fixture.Runs(fixture.Army(300), "veil", 999), fixture.Runs(fixture.Army(7), "veil", 50)),
+	a := New(fixture.Results(fixture.Edited(slices.Concat(fixture.Runs(fixture.Army(1), "veil", 10), fixture.Runs(fixture.Army(300), "veil", 999), fixture.Runs(fixture.Army(7), "veil", 50)),
 		func(run *results.Run) { run.Replay = fmt.Sprint(run.Params["units"]) })))
 	const room = 100_000
 	packed, notes := a.packReplays(dir, room)
@@ -233,7 +233,7 @@ func TestAHugePlanStaysUnderTenMegabytes(t *testing.T) {
 		}
 	}
 	var page strings.Builder
-	if err := pageTemplate().Execute(&page, newDocument(newReport(r))); err != nil || page.Len() > pageRoom*2/3 {
+	if err := pageTemplate().Execute(&page, newDocument(New(r))); err != nil || page.Len() > pageRoom*2/3 {
 		t.Fatalf("%d bytes leave too little for replays; %v", page.Len(), err)
 	}
 	if !strings.Contains(page.String(), "of the 625 cases") {
@@ -242,7 +242,7 @@ func TestAHugePlanStaysUnderTenMegabytes(t *testing.T) {
 }
 
 func TestRatesKeepTheBytesWhateverTheStep(t *testing.T) {
-	e := newReport(fixture.Results(fixture.Runs(fixture.Army(1), "veil", 4000, 12000))).Cells[0].Rows[0]
+	e := New(fixture.Results(fixture.Runs(fixture.Army(1), "veil", 4000, 12000))).Cells[0].Rows[0]
 	// A mean of 2,000 bytes in the first five seconds, and 6,000 in the second.
 	want := []float64{3.2, (3.2 + 3*9.6) / 4, 9.6 / 2}
 	if got := rates(e, 4, 3); !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) < 1e-9 }) {
@@ -251,8 +251,8 @@ func TestRatesKeepTheBytesWhateverTheStep(t *testing.T) {
 }
 
 func TestEveryProtocolHasItsOwnLook(t *testing.T) {
-	alone := newReport(fixture.Results(fixture.Runs(fixture.Army(1), "veil", 1)))
-	crowd := newReport(fixture.Results(fixture.Runs(fixture.Army(1), "mine", 1), fixture.Runs(fixture.Army(1), "state", 1), fixture.Runs(fixture.Army(1), "yours", 1), fixture.Runs(fixture.Army(1), "veil", 1)))
+	alone := New(fixture.Results(fixture.Runs(fixture.Army(1), "veil", 1)))
+	crowd := New(fixture.Results(fixture.Runs(fixture.Army(1), "mine", 1), fixture.Runs(fixture.Army(1), "state", 1), fixture.Runs(fixture.Army(1), "yours", 1), fixture.Runs(fixture.Army(1), "veil", 1)))
 	colors := map[string]bool{}
 	for _, protocol := range crowd.Names {
 		colors[crowd.style(protocol).Color] = true
@@ -276,7 +276,7 @@ func TestThePageIsBoundedWhicheverWayResultsGrow(t *testing.T) {
 		for i := range n {
 			r.Runs = append(r.Runs, fixture.Edited(fixture.Runs(fixture.Army(1), "veil", uint64(1000+i)), func(run *results.Run) { c.vary(run, i) })...)
 		}
-		report := newDocument(newReport(r))
+		report := newDocument(New(r))
 		for name, svg := range report.files {
 			if len(svg) > 100_000 {
 				t.Errorf("%s: %s has %d bytes", shape, name, len(svg))
@@ -294,7 +294,7 @@ func TestThePageLeavesOutAHugeTableOfLeads(t *testing.T) {
 	for build := range 120 {
 		r.Runs = slices.Concat(r.Runs, fixture.Runs(fixture.Army(1), fmt.Sprint("build", build), 1000), fixture.Runs(fixture.Case("other", nil), fmt.Sprint("build", build), 1000))
 	}
-	report := newDocument(newReport(r))
+	report := newDocument(New(r))
 	fixture.MustSay(t, strings.Join(report.Omissions, " "), "no room for the table “Lead over each other")
 	if len(report.HeadToHead) > 0 || len(report.Tables) != 1 {
 		t.Errorf("%d tables of leads, and %d summaries", len(report.HeadToHead), len(report.Tables))

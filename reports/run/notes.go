@@ -40,7 +40,7 @@ func viewIs(holds func(*results.View) bool) func(*results.Run) bool {
 func isFalse(b *bool) bool { return b != nil && !*b }
 
 // cellNotes has the link's settings, and then one line for each kind of remark.
-func (a *report) cellNotes(c *cells.Cell) (notes []string) {
+func (a *Report) cellNotes(c *cells.Cell) (notes []string) {
 	notes = a.linkNote(c)
 	note := func(heading string, about remark) {
 		var parts []string
@@ -113,7 +113,7 @@ func overload(r *cells.Row) string {
 	return ""
 }
 
-func (a *report) linkNote(c *cells.Cell) []string {
+func (a *Report) linkNote(c *cells.Cell) []string {
 	profile, ok := a.Profile(c.Profile)
 	if !ok {
 		return nil
@@ -122,7 +122,7 @@ func (a *report) linkNote(c *cells.Cell) []string {
 }
 
 // absences says why a cell lacks figures or protocols.
-func (a *report) absences(c *cells.Cell) (notes []string) {
+func (a *Report) absences(c *cells.Cell) (notes []string) {
 	always := func(holds func(*results.View) bool) bool {
 		fails := viewIs(func(v *results.View) bool { return !holds(v) })
 		return slices.ContainsFunc(c.Rows, (*cells.Row).HasView) && !slices.ContainsFunc(c.Rows, func(r *cells.Row) bool { return r.Count(fails) > 0 })
@@ -136,7 +136,7 @@ func (a *report) absences(c *cells.Cell) (notes []string) {
 	}
 	switch builds := list.Count(c.Rows, func(r *cells.Row) bool { return r.Build }); {
 	case builds == 0 && always(func(v *results.View) bool { return v.Orders+v.Unapplied == 0 }):
-		notes = append(notes, "No order was given before the match ended.")
+		notes = append(notes, "The players give no orders here, so up is only the protocol's own traffic.")
 	case builds > 0 && builds < len(c.Rows):
 		notes = append(notes, "Only the built-in protocols send the match's orders, so up and data are not like for like.")
 	}
@@ -159,7 +159,7 @@ func (a *report) absences(c *cells.Cell) (notes []string) {
 }
 
 // glossary says what each protocol is.
-func (a *report) glossary() (lines []string) {
+func (a *Report) glossary() (lines []string) {
 	for _, name := range a.Names {
 		if i := slices.IndexFunc(a.Protocols, func(p results.Protocol) bool { return p.Name == name }); i >= 0 {
 			lines = append(lines, name+" – "+a.Protocols[i].Summary)
@@ -169,7 +169,7 @@ func (a *report) glossary() (lines []string) {
 }
 
 // legend explains the columns that are shown.
-func (a *report) legend(wide bool) []string {
+func (a *Report) legend(wide bool) []string {
 	var cost, view, leaks string
 	explain := func(text *string, shown bool, sentence string) {
 		if shown {
@@ -206,7 +206,7 @@ func (a *report) legend(wide bool) []string {
 }
 
 // caveats states the runs that the statistics lack.
-func (a *report) caveats() []string {
+func (a *Report) caveats() []string {
 	const mostListed = 3
 	var notes []string
 	if tried := list.Count(a.Runs, func(r results.Run) bool { return r.Attempt <= 1 }); tried < a.Planned {
@@ -230,7 +230,7 @@ func (a *report) caveats() []string {
 	return notes
 }
 
-func (a *report) invalidRuns() sheet.Table {
+func (a *Report) invalidRuns() sheet.Table {
 	t := sheet.Table{Columns: []sheet.Column{
 		{Name: "cell", Left: true}, {Name: a.subject(), Left: true}, {Name: "seed"}, {Name: "attempt"}, {Name: "reason", Left: true},
 	}}

@@ -54,7 +54,7 @@ type packedReplay struct {
 
 // kept packs as many replays as fit in room bytes of the page, and says what
 // it left out. Small cells go first, and leave what they do not use to the rest.
-func (a *report) packReplays(dir *results.Dir, room int) (kept []cellReplays, notes []string) {
+func (a *Report) packReplays(dir *results.Dir, room int) (kept []cellReplays, notes []string) {
 	group := list.Filter(a.Cells, func(c *cells.Cell) bool { return len(replaysOf(c)) > 0 })
 	all := len(group)
 	group = list.Spread(group, room/leastReplayRoom/max(len(a.Names), 1))

@@ -20,25 +20,32 @@ type Options struct {
 	Wide bool
 }
 
-// report is results, sorted for showing.
-type report struct{ *cells.Set }
+// Report is results that have been sorted and judged, ready to print and to save.
+type Report struct {
+	*cells.Set
+	// findings is nil unless the results are the thesis's experiment.
+	findings []thesis.Finding
+}
 
-func newReport(r *results.Results) *report { return &report{cells.Arrange(r)} }
+// New makes the report of some results.
+func New(r *results.Results) *Report {
+	set := cells.Arrange(r)
+	return &Report{set, thesis.Judge(set)}
+}
 
-// Print writes results. Table and Markdown give statistics; JSON and CSV give
+// Print writes the report. Table and Markdown give statistics; JSON and CSV give
 // every run, as results.json and results.csv do.
-func Print(w io.Writer, r *results.Results, o Options) error {
+func (a *Report) Print(w io.Writer, o Options) error {
 	switch o.Format {
 	case reports.JSON:
-		return reports.WriteJSON(w, r)
+		return reports.WriteJSON(w, a.Results)
 	case reports.CSV:
-		return writeCSV(w, r)
+		return writeCSV(w, a.Results)
 	}
-	a, findings := newReport(r), thesis.Judge(r)
-	wide := o.Wide || findings != nil
+	wide := o.Wide || a.findings != nil
 	// The answer is last, where the eye lands when the output has scrolled.
 	tables := slices.Concat(a.cellTables(a.Cells, wide), []sheet.Table{{Notes: a.glossary()}, {Notes: a.legend(wide)}},
-		a.summaries(wide), thesis.Tables(findings), []sheet.Table{{Notes: a.caveats()}, {Notes: a.answer()}})
+		a.summaries(wide), thesis.Tables(a.findings), []sheet.Table{{Notes: a.caveats()}, {Notes: a.answer()}})
 	tables = slices.DeleteFunc(tables, func(t sheet.Table) bool { return t.Title == "" && len(t.Notes) == 0 })
 	if wide || o.Format == reports.Markdown {
 		return reports.WriteTables(w, o.Format, tables)
@@ -48,9 +55,9 @@ func Print(w io.Writer, r *results.Results, o Options) error {
 
 // Save writes every file that is made from results: results.csv, report.html
 // and the SVG files under charts.
-func Save(dir *results.Dir, r *results.Results) error {
-	if err := dir.WriteFile(results.CSVFile, func(w io.Writer) error { return writeCSV(w, r) }); err != nil {
+func (a *Report) Save(dir *results.Dir) error {
+	if err := dir.WriteFile(results.CSVFile, func(w io.Writer) error { return writeCSV(w, a.Results) }); err != nil {
 		return err
 	}
-	return savePage(dir, newReport(r))
+	return savePage(dir, a)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // settings says how the runs were made.
-func (a *report) settings() sheet.Table {
+func (a *Report) settings() sheet.Table {
 	t := sheet.Table{Columns: []sheet.Column{{Name: "setting", Left: true}, {Name: "value", Left: true}}}
 	add := func(name, value string) { t.Rows = append(t.Rows, []string{name, value}) }
 	add("command", strings.Join(a.Command, " "))
@@ -33,7 +33,7 @@ func (a *report) settings() sheet.Table {
 	return t
 }
 
-func (a *report) validRuns() []*results.Run {
+func (a *Report) validRuns() []*results.Run {
 	var runs []*results.Run
 	for _, e := range a.Pooled(a.Cells) {
 		runs = append(runs, e.Valid...)

@@ -51,7 +51,7 @@ func wins(group []*cells.Cell, protocol string) int {
 }
 
 // summarised lists the cells of each condition that has several cases and protocols.
-func (a *report) summarised() (groups [][]*cells.Cell) {
+func (a *Report) summarised() (groups [][]*cells.Cell) {
 	for _, condition := range a.Conditions {
 		if group := a.On(condition); len(group) > 1 && len(a.Pooled(group)) > 1 {
 			groups = append(groups, group)
@@ -60,7 +60,7 @@ func (a *report) summarised() (groups [][]*cells.Cell) {
 	return groups
 }
 
-func (a *report) summaries(wide bool) (tables []sheet.Table) {
+func (a *Report) summaries(wide bool) (tables []sheet.Table) {
 	for _, group := range a.summarised() {
 		tables = append(tables, a.summary(group, wide))
 		if wide {
@@ -70,7 +70,7 @@ func (a *report) summaries(wide bool) (tables []sheet.Table) {
 	return tables
 }
 
-func (a *report) summary(group []*cells.Cell, wide bool) sheet.Table {
+func (a *Report) summary(group []*cells.Cell, wide bool) sheet.Table {
 	leadColumn := func(unit string, f cells.Figure) column {
 		return column{sheet.Column{Name: "lead", Unit: unit}, func(r *cells.Row) string {
 			return leadOver(group, r.Name, cheapestRival(r.Name), f).text(len(group))
@@ -99,7 +99,7 @@ func (a *report) summary(group []*cells.Cell, wide bool) sheet.Table {
 	return t
 }
 
-func (a *report) headToHead(group []*cells.Cell) sheet.Table {
+func (a *Report) headToHead(group []*cells.Cell) sheet.Table {
 	rows := a.Pooled(group)
 	columns := []column{a.nameColumn()}
 	for _, other := range rows {

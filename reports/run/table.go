@@ -90,14 +90,14 @@ func inBytes(c *cells.Cell, name string, f cells.Figure) measure {
 }
 
 // subject is what the rows are.
-func (a *report) subject() string {
+func (a *Report) subject() string {
 	if len(a.Cells) > 0 && !slices.ContainsFunc(a.Cells[0].Rows, func(r *cells.Row) bool { return !r.Build }) {
 		return "build"
 	}
 	return "protocol"
 }
 
-func (a *report) nameColumn() column {
+func (a *Report) nameColumn() column {
 	return column{sheet.Column{Name: a.subject(), Left: true}, func(r *cells.Row) string { return r.Name }}
 }
 
@@ -142,7 +142,7 @@ func wideColumns(c *cells.Cell) []column {
 		meanColumns(c, measure{"thesis", "count", cells.ThesisBytes, sheet.Bytes}, measure{"loops", "", cells.RemovalLoops, fixed(1)}))
 }
 
-func (a *report) cellTables(group []*cells.Cell, wide bool) (tables []sheet.Table) {
+func (a *Report) cellTables(group []*cells.Cell, wide bool) (tables []sheet.Table) {
 	for _, c := range group {
 		figures := shortColumns
 		if wide {

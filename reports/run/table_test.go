@@ -17,7 +17,7 @@ import (
 func printedAs(t *testing.T, r *results.Results, o Options) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Print(&out, r, o); err != nil {
+	if err := New(r).Print(&out, o); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -86,14 +86,14 @@ func TestAMatchWithoutOrdersIsPointedOut(t *testing.T) {
 	table := func(edit func(*results.Run)) string {
 		return printed(t, fixture.Results(fixture.Edited(fixture.Runs(fixture.Army(5), "state", 4000), edit)), reports.Table)
 	}
-	fixture.MustSay(t, table(func(r *results.Run) { r.View = &results.View{} }), "No order was given")
+	fixture.MustSay(t, table(func(r *results.Run) { r.View = &results.View{} }), "give no orders")
 	for name, edit := range map[string]func(*results.Run){
 		"orders applied":   fixture.Score,
 		"orders unapplied": func(r *results.Run) { r.View = &results.View{Unapplied: 1} },
 		"no view":          func(*results.Run) {},
 		"no valid run":     fixture.Spoil,
 	} {
-		if text := table(edit); strings.Contains(text, "No order was given") {
+		if text := table(edit); strings.Contains(text, "give no orders") {
 			t.Errorf("%s:\n%s", name, text)
 		}
 	}
@@ -193,7 +193,7 @@ func FuzzResults(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		if err := pageTemplate().Execute(io.Discard, newDocument(newReport(&r))); err != nil {
+		if err := pageTemplate().Execute(io.Discard, newDocument(New(&r))); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -40,7 +40,7 @@ func TestTheTableTheSentenceAndThePageAgreeOnTheBest(t *testing.T) {
 		r := fixture.Results(row("delta", 8000), row("cheap", 2000, c.edit))
 		sentence := "On clean, delta is best: it sends each player 3.20 kbit/s (1.62 MB an hour, both ways). cheap sends 75% less, but " + c.says + "."
 		fixture.MustSay(t, printed(t, r, reports.Table), "no best cheap", c.verdict+" Link", sentence)
-		fixture.MustSay(t, newDocument(newReport(r)).Answer[0], sentence)
+		fixture.MustSay(t, newDocument(New(r)).Answer[0], sentence)
 	}
 }
 
@@ -93,7 +93,7 @@ func TestBytesAreComparedOnlyAtEqualSettings(t *testing.T) {
 	if exact, _, _ := strings.Cut(text, "tolerance="); strings.Contains(exact, "Left out") || !strings.Contains(text, "Left out: orts, because it has no tolerance.") {
 		t.Error(text)
 	}
-	a := newReport(r)
+	a := New(r)
 	if curve := a.tradeChart(a.Cells[:2]).Series[1]; curve.Name != "delta" || len(curve.Points) != 2 || curve.Points[1].Y.Mean != 0.2 {
 		t.Errorf("%+v", curve)
 	}
@@ -133,7 +133,7 @@ func TestLinkEventsAreShadedAndRecoveryIsGiven(t *testing.T) {
 	r := fixture.Results(row("veil", 2000, func(r *results.Run) { r.View.Recovery = new(120.0) }), row("orts", 2000, func(r *results.Run) { r.View.Unrecovered = true }))
 	r.Profiles, profiles[0].Name = profiles, "clean"
 	fixture.MustSay(t, printed(t, r, reports.Table), "outage: veil 120 ms", "never recovered from the longest outage: orts in 1 of 1 run")
-	a := newReport(r)
+	a := New(r)
 	if figure := a.rateChart(a.Cells[0]); len(figure.Bands) != 1 || figure.Bands[0].From != 3 || figure.Bands[0].To != 5 || !strings.Contains(string(figure.SVG()), "fill-opacity") {
 		t.Errorf("%+v", figure.Bands)
 	}

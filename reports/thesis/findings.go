@@ -10,7 +10,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/reports/internal/cells"
 	"github.com/rtsmeasure/rtsmeasure/reports/internal/list"
 	"github.com/rtsmeasure/rtsmeasure/reports/sheet"
-	"github.com/rtsmeasure/rtsmeasure/results"
 )
 
 // The thesis puts its findings in words. These are the numbers that the words
@@ -92,11 +91,10 @@ func (t *check) verdict() Verdict {
 
 // Judge returns the findings if the results are the thesis's experiment: the study
 // suite, or all its parts merged. Otherwise it returns nil.
-func Judge(r *results.Results) []Finding {
-	if r.Suite != "study" && r.Suite != "" {
+func Judge(set *cells.Set) []Finding {
+	if set.Suite != "study" && set.Suite != "" {
 		return nil
 	}
-	set := cells.Arrange(r)
 	var findings []Finding
 	for _, f := range []struct {
 		claim string
@@ -116,7 +114,7 @@ func Judge(r *results.Results) []Finding {
 		for i, c := range counts() {
 			t := &check{Set: set, count: c}
 			f.judge(t)
-			if t.lacking && r.Suite == "" {
+			if t.lacking && set.Suite == "" {
 				return nil
 			}
 			judged.Verdicts[i] = t.verdict()

@@ -45,7 +45,7 @@ func madeUpStudy(repeats int, bytes func(results.Case) (state, command float64))
 
 // verdicts has a letter for each finding: y holds, n does not, ? not measured.
 func verdicts(r *results.Results, count int) (letters string) {
-	for _, f := range Judge(r) {
+	for _, f := range Judge(cells.Arrange(r)) {
 		letters += map[string]string{holds: "y", doesNotHold: "n", notMeasured: "?"}[f.Verdicts[count].Outcome]
 	}
 	return letters
@@ -100,7 +100,7 @@ func TestTheTwoCountsAreJudgedApart(t *testing.T) {
 	if thesis, wire := verdicts(r, 0), verdicts(r, 1); thesis != "yyyyyyyyy" || wire != "yyyyyyyny" {
 		t.Error(thesis, wire)
 	}
-	fixture.MustSay(t, fmt.Sprint(Judge(r)), "Crossover: state becomes cheaper than command between units = 5 and 6.", "No crossover from units = 1 to 50.")
+	fixture.MustSay(t, fmt.Sprint(Judge(cells.Arrange(r))), "Crossover: state becomes cheaper than command between units = 5 and 6.", "No crossover from units = 1 to 50.")
 }
 
 func TestFindingsWithoutTheirCellsAreNotMeasured(t *testing.T) {

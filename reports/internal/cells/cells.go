@@ -162,7 +162,8 @@ func Any(cells []*Cell, holds func(*Row) bool) bool {
 
 // Measured reports whether a valid run of some cells has a figure.
 func Measured(cells []*Cell, f Figure) bool {
-	return Any(cells, func(r *Row) bool { return !math.IsNaN(r.Mean(f)) })
+	has := func(run *results.Run) bool { return !math.IsNaN(f(run)) }
+	return Any(cells, func(r *Row) bool { return slices.ContainsFunc(r.Valid, has) })
 }
 
 // Pooled gives each protocol one row with its valid runs from all the cells. Its

@@ -40,8 +40,21 @@ func (r *Row) Values(f Figure) []float64 {
 	return values
 }
 
-// Mean is that of the values.
-func (r *Row) Mean(f Figure) float64 { return estimate.Average(r.Values(f)) }
+// Mean is the mean of [Row.Values]. It makes no list of them, because a large report
+// asks for millions of means.
+func (r *Row) Mean(f Figure) float64 {
+	if r == nil {
+		return math.NaN()
+	}
+	var sum, count float64
+	for _, run := range r.Valid {
+		if v := f(run); !math.IsNaN(v) {
+			sum += v
+			count++
+		}
+	}
+	return sum / count
+}
 
 // Margin is half the width of the mean's 95% interval.
 func (r *Row) Margin(f Figure) float64 { return estimate.Of(r.Values(f)).Margin(estimate.Alpha) }

@@ -69,16 +69,12 @@ func (c *condition) add(r run) {
 }
 
 func (cs *conditions) load(path string) error {
-	dir, err := results.Open(path)
+	source, err := results.OpenSource(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	loaded, err := dir.Load()
-	if err != nil {
-		return err
-	}
-	for _, r := range loaded.Runs {
+	defer source.Dir.Close()
+	for _, r := range source.Runs {
 		c := cs.of(r)
 		c.attempts++
 		if !r.Valid {
@@ -87,7 +83,7 @@ func (cs *conditions) load(path string) error {
 		// A user's build leaves no log that says when its match began and ended.
 		added := padding{math.NaN(), math.NaN()}
 		if !r.Build {
-			added, err = paddingOf(dir, r)
+			added, err = paddingOf(source.Dir, r)
 			if err != nil {
 				return fmt.Errorf("%s: %w", r.Pcap, err)
 			}

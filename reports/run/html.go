@@ -122,9 +122,9 @@ func (a *Report) title() string {
 }
 
 func newDocument(all *Report) *document {
-	a := &Report{Set: all.OnFirst(mostProfiles)}
+	a := &Report{all.OnFirst(mostProfiles), all.findings, all.combatLockstep}
 	r := &document{
-		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: all.findings, Thresholds: thesis.Thresholds(),
+		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: a.findings, Thresholds: thesis.Thresholds(),
 		Invalid: all.invalidRuns(), Settings: all.settings(), Scored: cells.Any(a.Cells, (*cells.Row).HasView), files: map[string]template.HTML{},
 		Warnings: list.Filter(all.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
 	}

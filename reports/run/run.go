@@ -4,6 +4,7 @@ package run
 
 import (
 	"io"
+	"math"
 	"slices"
 
 	"github.com/rtsmeasure/rtsmeasure/reports"
@@ -25,12 +26,18 @@ type Report struct {
 	*cells.Set
 	// findings is nil unless the results are the thesis's experiment.
 	findings []thesis.Finding
+	// combatLockstep says that lockstep simulated a game with combat. Its price there is order
+	// latency and stalls, so those take the place of the peak in every short table.
+	combatLockstep bool
 }
 
 // New makes the report of some results.
 func New(r *results.Results) *Report {
 	set := cells.Arrange(r)
-	return &Report{set, thesis.Judge(set)}
+	combatLockstep := cells.Any(set.Cells, func(r *cells.Row) bool {
+		return !r.Build && r.Leak() == cells.AllUnits && !math.IsNaN(r.Mean(cells.StaleFields))
+	})
+	return &Report{set, thesis.Judge(set), combatLockstep}
 }
 
 // Print writes the report. Table and Markdown give statistics; JSON and CSV give

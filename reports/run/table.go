@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"math"
 	"net/url"
 	"path"
 	"slices"
@@ -120,16 +119,8 @@ func verdictColumn(c *cells.Cell) column {
 	}}
 }
 
-// weighsLockstep reports whether lockstep simulated a game with combat in a cell. Its price
-// there is order latency and stalls, so those take the place of the peak in the short table.
-func weighsLockstep(c *cells.Cell) bool {
-	return slices.ContainsFunc(c.Rows, func(r *cells.Row) bool {
-		return !r.Build && r.Leak() == cells.AllUnits && !math.IsNaN(r.Mean(cells.StaleFields))
-	})
-}
-
-func shortColumns(c *cells.Cell) []column {
-	if weighsLockstep(c) {
+func (a *Report) shortColumns(c *cells.Cell) []column {
+	if a.combatLockstep {
 		return slices.Concat(withMargin(c, downRate), meanColumns(c, upRate, hourly), meanColumns(c, shortView...), meanColumns(c, orderLatency, stalls))
 	}
 	return slices.Concat(withMargin(c, downRate), meanColumns(c, peakRate, upRate, hourly), meanColumns(c, shortView...))
@@ -144,7 +135,7 @@ func wideColumns(c *cells.Cell) []column {
 
 func (a *Report) cellTables(group []*cells.Cell, wide bool) (tables []sheet.Table) {
 	for _, c := range group {
-		figures := shortColumns
+		figures := a.shortColumns
 		if wide {
 			figures = wideColumns
 		}

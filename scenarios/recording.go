@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,6 +80,14 @@ func (s *Scenario) Recording(settings Settings) (RecordingInfo, error) {
 		return RecordingInfo{}, err
 	}
 	info := RecordingInfo{Cover: 1, Notes: slices.Clone(whole.Notes)}
+	if fields := whole.Rules().Fields; len(fields) > 0 && rowsExtension.MatchString(s.file) {
+		var names []string
+		for _, field := range fields {
+			names = append(names, field.Name)
+		}
+		info.Notes = append(info.Notes, fmt.Sprintf("%s: these columns are sent as fields, and count in the bytes: %s; a scenario file can choose among them",
+			s.file, strings.Join(names, ", ")))
+	}
 	hash := sha256.New()
 	fmt.Fprint(hash, whole.Digest, whole.Rules().TickAt(s.recorded.from))
 	if ticks := max(whole.Rules().TickAt(settings.Duration), 1); s.recorded.spread && ticks < whole.Ticks-1 {

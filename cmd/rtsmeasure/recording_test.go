@@ -29,7 +29,7 @@ func TestARecordingCrossesTheWire(t *testing.T) {
 	run := measuring(t, "run --scenario mine.csv --tick-rate 10 --profile clean --repeat 1 --out out")
 	testenv.Must(t, os.WriteFile(filepath.Join(run.Dir, "mine.csv"), recordedMatch(), 0o644))
 	played := map[string]bool{}
-	for _, r := range run.expect(0, "Left out: command").validRuns() {
+	for _, r := range run.expect(0, "Left out: command", "sent as fields, and count in the bytes: health;").validRuns() {
 		played[r.Protocol] = true
 		var down uint64
 		for _, player := range r.Players {

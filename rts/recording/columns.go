@@ -104,6 +104,9 @@ func (c *fieldColumn) read(t *table, before int64) (int64, error) {
 		return c.words.number(t, cell, before)
 	}
 	value, rounded, err := t.steps(c.column, &c.Field)
+	if err != nil && c.inferred {
+		err = fmt.Errorf("%w; the column is read as a field, because its name is none of %s", err, strings.Join(fixedColumns, ", "))
+	}
 	c.rounded = c.rounded || rounded
 	return int64(value), err
 }

@@ -237,11 +237,13 @@ func (l *loader) readValues(row *Row, before []int64) (err error) {
 	if row.Owner != rts.Nobody {
 		l.players = l.players.With(rts.Player(row.Owner - 1))
 	}
-	if v[valueKind], err = l.kinds.number(t, row.Kind, before[valueKind]); err != nil {
+	v[valueKind], err = l.kinds.number(t, row.Kind, before[valueKind])
+	if err != nil {
 		return err
 	}
 	for i := range l.fields {
-		if v[valueFields+i], err = l.fields[i].read(t, before[valueFields+i]); err != nil {
+		v[valueFields+i], err = l.fields[i].read(t, before[valueFields+i])
+		if err != nil {
 			return err
 		}
 	}

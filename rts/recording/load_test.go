@@ -116,6 +116,25 @@ func TestWithoutGoneEachTickListsEveryUnit(t *testing.T) {
 	}
 }
 
+func TestAnEnginesOwnConventionsArePointedOut(t *testing.T) {
+	for _, c := range []struct{ rows, fault, note string }{
+		{rows: "Frame,UnitId,x,y\n0,a,0,0\n", fault: `no column "tick" or "id"`},
+		{rows: "tick,id,x,y,VisibleTo\n0,a,0,0,1\n1,a,0,0,1|2\n", fault: "read as a field, because its name is none of tick, id, owner, kind, x, y, seen_by"},
+		{rows: "tick,id,owner,x,y,seen_by\n0,a,0,0,0,1|0\n", fault: "players are numbered from 1"},
+		{rows: "tick,id,owner,x,y,seen_by\n0,a,0,0,0,0\n", note: "0 in seen_by is read as nobody"},
+		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,1\n1,a,50,2,40,1\n", note: "swap the names y and z"},
+		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,10|1|\n1,a,50,40,2,1\n"},
+	} {
+		m, err := load(t, c.rows, "", inferred)
+		switch {
+		case (err != nil) != (c.fault != "") || !strings.Contains(fmt.Sprint(err), c.fault):
+			t.Errorf("%q: got %v, want %q", c.rows, err, c.fault)
+		case err == nil && ((len(m.Notes) > 0) != (c.note != "") || !strings.Contains(fmt.Sprint(m.Notes), c.note)):
+			t.Errorf("%q: got the notes %q, want %q", c.rows, m.Notes, c.note)
+		}
+	}
+}
+
 func TestSightMakesTheFog(t *testing.T) {
 	format := Format{TickRate: 1, Sight: 5 * rts.TileSize, Teams: []rts.Team{0, 1, 1}}
 	m := loaded(t, "tick,id,owner,x,y\n0,a,1,0,0\n0,b,2,6,0\n0,c,3,50,0\n1,a,1,1,0\n1,b,2,6,0\n1,c,3,50,0\n", "", format)

@@ -47,6 +47,7 @@ func (l *loader) describe() (err error) {
 	if err := l.describePlayers(); err != nil {
 		return err
 	}
+	l.noteLikelySlips()
 	var sides [2]int
 	for axis, e := range l.extent {
 		low, high := e.low>>rts.TileShift, e.high>>rts.TileShift
@@ -60,6 +61,18 @@ func (l *loader) describe() (err error) {
 		return err
 	}
 	return m.rules.Validate()
+}
+
+// noteLikelySlips points out an engine's conventions that this format reads otherwise.
+func (l *loader) noteLikelySlips() {
+	if l.rows.table.zeroListed {
+		l.match.note("0 in seen_by is read as nobody; if your players count from 0, add 1 to each, in owner too")
+	}
+	// Hills make a height vary, but by far less than a map is wide.
+	width, depth := l.extent[0].high-l.extent[0].low, l.extent[1].high-l.extent[1].low
+	if l.rows.Column("z") >= 0 && depth < width/4 {
+		l.match.note("the ground is taken to be x and y, but y hardly changes; if it is the height, as in Unity and Godot, swap the names y and z in the header")
+	}
 }
 
 func (l *loader) describePlayers() error {

@@ -22,6 +22,8 @@ type table struct {
 	names                  []string // in lower case
 	// cells are those of the line last read, without the spaces around them.
 	cells [][]byte
+	// zeroListed says that a list of players was "0", which is read as nobody.
+	zeroListed bool
 }
 
 // newTable reads up to the header, which is the first line with the required
@@ -66,8 +68,8 @@ func (t *table) findHeader(required []string) error {
 			}
 			if found := len(required) - len(missing); found > most {
 				most = found
-				nearest = t.errorf("the header has no column %q; it needs %s, and reads %.80q",
-					missing[0], strings.Join(required, ", "), bytes.TrimSpace(line))
+				nearest = t.errorf(`the header has no column "%s"; it needs %s, and reads %.80q`,
+					strings.Join(missing, `" or "`), strings.Join(required, ", "), bytes.TrimSpace(line))
 			}
 		}
 	}

@@ -137,8 +137,10 @@ func (t *table) owner(column int, cell []byte) (rts.Owner, error) {
 
 // players reads a list such as 1|2.
 func (t *table) players(column int) (set rts.PlayerSet, err error) {
+	hasZero := false
 	for rest := t.cell(column); len(rest) > 0; {
 		var owner rts.Owner
+		hasZero = hasZero || rest[0] == '0' && (len(rest) == 1 || rest[1] == '|')
 		if rest[0]-'0' <= 9 && (len(rest) == 1 || rest[1] == '|') {
 			owner, rest = rts.Owner(rest[0]-'0'), rest[min(2, len(rest)):]
 		} else {
@@ -153,6 +155,11 @@ func (t *table) players(column int) (set rts.PlayerSet, err error) {
 			set = set.With(rts.Player(owner - 1))
 		}
 	}
+	// Read as nobody, player 0's army and all that it sees would drop out of the figures.
+	if hasZero && set != 0 {
+		return 0, t.errorf("%s is %.40q, but players are numbered from 1; if yours count from 0, add 1 to each, in owner too", t.names[column], t.cell(column))
+	}
+	t.zeroListed = t.zeroListed || hasZero
 	return set, nil
 }
 

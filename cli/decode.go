@@ -67,7 +67,8 @@ func decodeCapture(out io.Writer, name string, frames []int) error {
 	}
 	var trace *os.File
 	if setup.Transport != transport.Plain {
-		if trace, err = os.Open(logs + decode.TraceSuffix); err != nil {
+		trace, err = os.Open(logs + decode.TraceSuffix)
+		if err != nil {
 			return err
 		}
 		defer trace.Close()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -93,7 +94,7 @@ func suggestNetem(f *pflag.FlagSet, name, typed string) error {
 	if name == "delay" && len(strings.Fields(typed)) == 2 {
 		advice += fmt.Sprintf(", or --delay %v --jitter %v to keep packets in order", m.Delay, m.Jitter)
 	}
-	return fmt.Errorf("%s", advice)
+	return errors.New(advice)
 }
 
 var startsWithDigit = regexp.MustCompile(`^\.?\d`)

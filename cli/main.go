@@ -107,12 +107,12 @@ func execute(root *cobra.Command) int {
 	}
 	fmt.Fprintln(os.Stderr, "rtsmeasure:", err)
 	_, misused := errors.AsType[usageError](err)
-	_, senseless := errors.AsType[plan.RequestError](err)
+	_, badRequest := errors.AsType[plan.RequestError](err)
 	switch {
 	case !started:
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage
-	case misused || senseless:
+	case misused || badRequest:
 		return exitUsage
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
@@ -124,7 +124,7 @@ type usageError struct{ error }
 
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// exitStatus ends the program when all has been said.
+// exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }

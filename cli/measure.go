@@ -19,6 +19,12 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/results"
 )
 
+// The sandbox inherits the pipe that carries the plan, and then any extra files.
+const (
+	planFD       = 3
+	firstExtraFD = planFD + 1
+)
+
 type planMaker func() (*plan.Plan, error)
 
 // measure carries out a new plan.
@@ -27,12 +33,12 @@ func (m *measureFlags) measure(newPlan planMaker, runner schedule.Runner) error 
 		if err := planned.Save(dir); err != nil {
 			return err
 		}
-		return m.carryOut(ctx, planned, dir, runner)
+		return m.executePlan(ctx, planned, dir, runner)
 	})
 }
 
 // begin takes a new plan into the sandbox, and hands it to work with a new
-// results directory. Extra files are there from descriptor 4.
+// results directory. The sandbox inherits the extra files.
 func (m *measureFlags) begin(newPlan planMaker, work func(context.Context, *plan.Plan, *results.Dir) error, extra ...*os.File) error {
 	planned, err := m.enterSandbox(func() (*plan.Plan, error) {
 		planned, err := newPlan()
@@ -103,7 +109,7 @@ func (m *measureFlags) resume(newPlan planMaker, runner schedule.Runner) error {
 	if err := testbed.ChooseLinks(planned); err != nil {
 		return err
 	}
-	return m.carryOut(ctx, planned, dir, runner)
+	return m.executePlan(ctx, planned, dir, runner)
 }
 
 func howToResume(planned *plan.Plan, dir string) string {
@@ -119,7 +125,7 @@ func howToResume(planned *plan.Plan, dir string) string {
 // returns the other's exitStatus.
 func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*plan.Plan, error) {
 	if netns.Isolated() {
-		handed := os.NewFile(3, "plan")
+		handed := os.NewFile(planFD, "plan")
 		defer handed.Close()
 		return plan.Receive(handed)
 	}
@@ -158,9 +164,9 @@ func (m *measureFlags) enterSandbox(newPlan planMaker, extra ...*os.File) (*plan
 	return nil, cmp.Or(err, error(exitStatus(status)))
 }
 
-// carryOut makes a plan's remaining runs, and reports on all that are finished,
+// executePlan makes a plan's remaining runs, and reports on all that are finished,
 // even if it could not make them all.
-func (m *measureFlags) carryOut(ctx context.Context, planned *plan.Plan, dir *results.Dir, runner schedule.Runner) error {
+func (m *measureFlags) executePlan(ctx context.Context, planned *plan.Plan, dir *results.Dir, runner schedule.Runner) error {
 	removeWindows, err := planned.MoveWindows(dir)
 	defer removeWindows()
 	if err != nil {
@@ -173,11 +179,11 @@ func (m *measureFlags) carryOut(ctx context.Context, planned *plan.Plan, dir *re
 	stopShowing := showProgress(&scheduler.Progress)
 	err = scheduler.Run(ctx)
 	stopShowing()
-	return m.conclude(scheduler, planned, dir, err)
+	return m.saveAndPrint(scheduler, planned, dir, err)
 }
 
-// conclude saves and prints the finished runs of a scheduler that ended with err.
-func (m *measureFlags) conclude(scheduler *schedule.Scheduler, planned *plan.Plan, dir *results.Dir, err error) error {
+// saveAndPrint saves and prints the finished runs of a scheduler that ended with err.
+func (m *measureFlags) saveAndPrint(scheduler *schedule.Scheduler, planned *plan.Plan, dir *results.Dir, err error) error {
 	finished := planned.Results(scheduler.Finished())
 	report := runreport.New(finished)
 	saveErr := dir.Save(finished)
@@ -194,16 +200,16 @@ func (m *measureFlags) conclude(scheduler *schedule.Scheduler, planned *plan.Pla
 		}
 		return fmt.Errorf("%w\nFinished runs are kept (%d so far); %s", err, len(finished.Runs), howToResume(planned, dir.Path()))
 	}
-	m.sayWhere(dir, finished)
+	m.printPaths(dir, finished)
 	if failed := scheduler.Failed(); failed > 0 {
 		return fmt.Errorf("%d of %d runs could not be measured; their reasons are in %s", failed, planned.Planned, results.ResultsFile)
 	}
 	return nil
 }
 
-func (m *measureFlags) sayWhere(dir *results.Dir, r *results.Results) {
-	sayWhereReport(m.format, dir)
-	w := asides(m.format)
+func (m *measureFlags) printPaths(dir *results.Dir, r *results.Results) {
+	printReportPath(m.format, dir)
+	w := messageStream(m.format)
 	fmt.Fprintf(w, "Figures   %s and %s\n", filepath.Join(dir.Path(), results.ResultsFile), results.CSVFile)
 	if first := r.Runs[0].Pcap; first != "" {
 		fmt.Fprintf(w, "Captures  one for each run, such as %s\n", filepath.Join(dir.Path(), first))

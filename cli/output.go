@@ -3,13 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"time"
-
 	"github.com/rtsmeasure/rtsmeasure/reports"
 	runreport "github.com/rtsmeasure/rtsmeasure/reports/run"
 	"github.com/rtsmeasure/rtsmeasure/results"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
 )
 
 // defaultParent holds the results directories that the user did not name.
@@ -31,19 +32,27 @@ func createResultsDir(out string, at time.Time, subject string) (dir *results.Di
 	return dir, nil
 }
 
-// asides keeps standard output clean for the formats that programs read.
-func asides(format reports.Format) *os.File {
+// messageStream is where remarks go. It keeps them out of the formats that programs read.
+func messageStream(format reports.Format) *os.File {
 	if format == reports.Table {
 		return os.Stdout
 	}
 	return os.Stderr
 }
 
-func sayWhereReport(format reports.Format, dir *results.Dir) {
-	fmt.Fprintf(asides(format), "\nReport    %s\n", filepath.Join(dir.Path(), results.PageFile))
+func printReportPath(format reports.Format, dir *results.Dir) {
+	fmt.Fprintf(messageStream(format), "\nReport    %s\n", filepath.Join(dir.Path(), results.PageFile))
 }
 
 // saveReports writes all that is made from results.json.
 func saveReports(dir *results.Dir, report *runreport.Report) error {
 	return errors.Join(report.Save(dir), saveDissector(dir))
+}
+
+// shellWord quotes text so that it can be pasted into a shell.
+func shellWord(text string) string {
+	if regexp.MustCompile(`^[\w./-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

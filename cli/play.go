@@ -23,9 +23,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/catalogue"
 )
 
-// listenerFD is where the sandbox has the page's socket, after the plan's pipe.
-const listenerFD = 4
-
 type playFlags struct {
 	measureFlags
 	request  plan.Request
@@ -137,7 +134,7 @@ func (p *playFlags) host(ctx context.Context, planned *plan.Plan, dir *results.D
 		// This removes only a directory in which nothing was played.
 		defer os.Remove(dir.Path())
 	}
-	socket := os.NewFile(listenerFD, "listener")
+	socket := os.NewFile(firstExtraFD, "listener")
 	listener, err := net.FileListener(socket)
 	socket.Close()
 	if err != nil {
@@ -149,9 +146,8 @@ func (p *playFlags) host(ctx context.Context, planned *plan.Plan, dir *results.D
 	}
 	match.Stopped = func() { fmt.Fprint(os.Stderr, "The match is over. Scoring it…\n\n") }
 	server := play.Serve(listener, match, p.watched)
-	fmt.Fprintf(asides(p.format), "Play at %s\nThe match starts when the page is open. Stop it there, or with Ctrl-C.\n\n", server.URL())
+	fmt.Fprintf(messageStream(p.format), "Play at %s\nThe match starts when the page is open. Stop it there, or with Ctrl-C.\n\n", server.URL())
 
-	var outcome play.Outcome
 	select {
 	case <-server.Opened():
 		err = match.Run(ctx)
@@ -163,7 +159,7 @@ func (p *playFlags) host(ctx context.Context, planned *plan.Plan, dir *results.D
 		server.Close(play.Outcome{Error: "The match was stopped before it began."})
 		return nil
 	}
-	outcome, err = p.finish(match, dir, err)
+	outcome, err := p.finish(match, dir, err)
 	server.Close(outcome)
 	return err
 }
@@ -174,7 +170,7 @@ func (p *playFlags) finish(match *play.Match, dir *results.Dir, err error) (play
 	if match.Status().Full {
 		fmt.Fprintln(os.Stderr, "The match ended early, because a scenario file could hold no more orders.")
 	}
-	err = p.conclude(match.Scheduler, match.Plan(), dir, err)
+	err = p.saveAndPrint(match.Scheduler, match.Plan(), dir, err)
 	outcome := play.Outcome{Directory: dir.Path()}
 	if err != nil {
 		outcome.Error = err.Error()
@@ -187,7 +183,7 @@ func (p *playFlags) finish(match *play.Match, dir *results.Dir, err error) (play
 	recording := filepath.Join(dir.Path(), play.RecordingFile)
 	if _, statErr := os.Stat(recording); statErr == nil {
 		outcome.Command = p.replayCommand(recording, match.Plan())
-		fmt.Fprintf(asides(p.format), "Orders    %s\n\nTo measure this match ten times:\n  %s\n", recording, outcome.Command)
+		fmt.Fprintf(messageStream(p.format), "Orders    %s\n\nTo measure this match ten times:\n  %s\n", recording, outcome.Command)
 	}
 	return outcome, err
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -30,7 +29,7 @@ func showProgress(progress *schedule.Progress) (stop func()) {
 	if term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
 		erase = eraseLine
 	}
-	progress.Finished = tellInvalid(erase)
+	progress.Finished = reportInvalid(erase)
 	if erase == "" {
 		return func() {}
 	}
@@ -61,16 +60,16 @@ func showProgress(progress *schedule.Progress) (stop func()) {
 	}
 }
 
-// tellInvalid returns a function that reports each invalid run, after a prefix. A
+// reportInvalid returns a function that reports each invalid run, after a prefix. A
 // command that fails in the same way in every run would fill the screen, so it is
 // reported once.
-func tellInvalid(prefix string) func(results.Run) {
+func reportInvalid(prefix string) func(results.Run) {
 	var reasons reports.Reasons
-	var telling sync.Mutex
+	var mu sync.Mutex
 	var repeated sync.Once
 	return func(run results.Run) {
-		telling.Lock()
-		defer telling.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		switch {
 		case run.Valid:
 		case reasons.Abridge(run.Reason) == run.Reason:
@@ -97,12 +96,4 @@ func describeInvalid(run results.Run) string {
 		lines[i] = sheet.Printable(lines[i])
 	}
 	return what + strings.Join(lines, "\n    ")
-}
-
-// shellWord quotes text so that it can be pasted into a shell.
-func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

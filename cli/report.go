@@ -69,7 +69,7 @@ func rebuild(s results.Source, options runreport.Options) error {
 	if err := errors.Join(saveReports(s.Dir, report), report.Print(os.Stdout, options)); err != nil {
 		return err
 	}
-	sayWhereReport(options.Format, s.Dir)
+	printReportPath(options.Format, s.Dir)
 	return nil
 }
 

@@ -54,7 +54,7 @@ func Merge(sources []Source) (*Merged, error) {
 		}
 	}
 	for i, s := range sources {
-		m.absorb(s.Header)
+		m.addHeader(s.Header)
 		for _, run := range s.Runs {
 			if claims[matchOf(run)].source == i {
 				m.Runs, m.origins = append(m.Runs, run), append(m.origins, i)
@@ -69,7 +69,7 @@ func Merge(sources []Source) (*Merged, error) {
 	return m, nil
 }
 
-func (m *Merged) absorb(h Header) {
+func (m *Merged) addHeader(h Header) {
 	m.Planned += h.Planned
 	if h.Started.Before(m.Started) {
 		m.Started = h.Started
@@ -122,18 +122,18 @@ func checkSettings(sources []Source) error {
 		return fmt.Errorf("runs whose settings differ cannot be pooled: %s is %s in %s, but %s in %s; 'rtsmeasure compare' sets them side by side",
 			setting, first, a.Dir.Path(), second, b.Dir.Path())
 	}
-	type sighting struct {
+	type firstValue struct {
 		value  string
 		source Source
 	}
-	seen := map[[2]string]sighting{}
+	seen := map[[2]string]firstValue{}
 	for i, s := range sources {
 		var err error
 		// The scope says which runs must agree on the setting.
 		agree := func(setting, scope, value string) {
 			first, ok := seen[[2]string{setting, scope}]
 			if !ok {
-				seen[[2]string{setting, scope}] = sighting{value, s}
+				seen[[2]string{setting, scope}] = firstValue{value, s}
 			} else if first.value != value && err == nil {
 				err = refusal(setting, first.value, value, first.source, s)
 			}

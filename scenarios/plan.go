@@ -97,7 +97,8 @@ func (p *plan) checkLimits(r *reader) {
 	}
 	units, room := 0, p.room()
 	for _, g := range p.groups {
-		if units += g.count; units > room {
+		units += g.count
+		if units > room {
 			r.fail(g.node, "no room: the scenario has %d units, and the map has tiles for %d", p.totalUnits(), room)
 		}
 		if g.edge == nil && g.tiles == nil && !g.area.grows && g.squads() > g.area.size() {
@@ -107,7 +108,8 @@ func (p *plan) checkLimits(r *reader) {
 	clicks := int64(0)
 	for i := range p.orders {
 		o := &p.orders[i]
-		if clicks += o.expectedClicks(p.settings.Duration); clicks > MaxClicks {
+		clicks += o.expectedClicks(p.settings.Duration)
+		if clicks > MaxClicks {
 			r.fail(o.node, "in %v the orders up to here come to %d clicks, more than the limit of %d", p.settings.Duration, clicks, MaxClicks)
 			return
 		}

@@ -24,7 +24,8 @@ func ParseSet(text string) (name string, values []int, err error) {
 		if err != nil {
 			return "", nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if given += high - low + 1; given > MaxSetValues {
+		given += high - low + 1
+		if given > MaxSetValues {
 			return "", nil, fmt.Errorf("%s has more than the limit of %d values", name, MaxSetValues)
 		}
 		for step := range high - low + 1 {

@@ -88,7 +88,8 @@ func (h *gapHistogram) tally(bin uint16) {
 		h.stretches[at] = new([stretchBins]uint16)
 	}
 	counter := &h.stretches[at][bin%stretchBins]
-	if *counter++; *counter == 0 {
+	*counter++
+	if *counter == 0 {
 		if h.carried == nil {
 			h.carried = map[uint16]uint64{}
 		}
@@ -111,7 +112,8 @@ func (h *gapHistogram) binAt(rank uint64) (bin int) {
 	for at, stretch := range h.stretches {
 		for i := 0; stretch != nil && i < stretchBins; i++ {
 			bin = at*stretchBins + i
-			if seen += uint64(stretch[i]) + h.carried[uint16(bin)]; seen >= rank {
+			seen += uint64(stretch[i]) + h.carried[uint16(bin)]
+			if seen >= rank {
 				return bin
 			}
 		}

@@ -3,7 +3,7 @@
 //
 // A log is an ordinary file in the recording format, so that writing it never waits
 // for us. An empty line ends each frame. During a run a [Watcher] notes only when
-// each file grew, which is cheap. Afterwards [ReadTruth] turns the server's log into a
+// each file grew, which is cheap. Afterwards [ReadServer] and [ServerLog.Truth] turn the server's log into a
 // source of views, and [Truth.Client] turns a client's into what the scorer compares
 // with it.
 //

@@ -123,12 +123,12 @@ func (f *frames) read(each func(*recording.Row) error) (time.Time, error) {
 		a := &f.arrivals[f.next]
 		a.endsFrame = a.lines == f.Line() && !a.midLine
 		// A second empty line in one write is a slip, not a frame with no units.
-		withLast := f.next == 0 || f.arrivals[f.next-1].lines < f.lastEnd
+		sameWrite := f.next == 0 || f.arrivals[f.next-1].lines < f.lastEnd
 		f.lastEnd = f.Line()
 		if rows > 0 {
 			a.frames++
 			f.count++
-		} else if withLast {
+		} else if sameWrite {
 			continue
 		}
 		return a.at, nil

@@ -103,7 +103,9 @@ func (l *Log) Stage() Stage {
 			break
 		}
 		s.offset += int64(len(line))
-		if blank := len(bytes.TrimSpace(line)) == 0; blank == (s.stage == hasRow) {
+		// The header and the first row are lines with text. An empty line then ends the frame.
+		blank, awaitsBlank := len(bytes.TrimSpace(line)) == 0, s.stage == hasRow
+		if blank == awaitsBlank {
 			s.stage++
 		}
 	}

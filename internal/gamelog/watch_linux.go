@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// rest follows each look, so that a program that writes row by row cannot keep a
+	// scanPause follows each scan, so that a program that writes row by row cannot keep a
 	// core busy here. It bounds the error of a stamp.
-	rest = 200 * time.Microsecond
-	// heartbeat is the longest wait for a write, so that our own stalls show.
-	heartbeat = 10 * time.Millisecond
-	// A look that is later than stallAfter has stamped frames too late.
+	scanPause = 200 * time.Microsecond
+	// pollTimeout is the longest wait for a write, so that our own stalls show.
+	pollTimeout = 10 * time.Millisecond
+	// A scan that is later than stallAfter has stamped frames too late.
 	stallAfter = 10 * time.Millisecond
 )
 
@@ -52,27 +52,27 @@ func (w *Watcher) run() {
 	defer close(w.done)
 	// The thread ends with the goroutine, and its priority with it.
 	runtime.LockOSThread()
-	priority.Raise(0, rest, priority.Highest)
-	events, pause := make([]byte, 64<<10), unix.NsecToTimespec(rest.Nanoseconds())
+	priority.Raise(0, scanPause, priority.Highest)
+	events, pause := make([]byte, 64<<10), unix.NsecToTimespec(scanPause.Nanoseconds())
 	for last := time.Now(); !w.stop.Load(); {
 		// A wait that a signal cuts short does no harm. Nor does a lost event, since
 		// every log is looked at.
-		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.inotify), Events: unix.POLLIN}}, int(heartbeat.Milliseconds()))
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.inotify), Events: unix.POLLIN}}, int(pollTimeout.Milliseconds()))
 		now := time.Now()
-		if late := now.Sub(last) - heartbeat; late > stallAfter {
+		if late := now.Sub(last) - pollTimeout; late > stallAfter {
 			w.stalled += late
 		}
 		last = now
 		if ready > 0 {
 			_, _ = unix.Read(w.inotify, events)
-			w.look()
+			w.scan()
 			_ = unix.Nanosleep(&pause, nil)
 		}
 	}
-	w.look()
+	w.scan()
 }
 
-func (w *Watcher) look() {
+func (w *Watcher) scan() {
 	for _, log := range w.logs {
 		var status unix.Stat_t
 		if unix.Lstat(log.Path, &status) == nil {

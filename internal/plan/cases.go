@@ -155,7 +155,8 @@ func (p *Plan) addCases(r Request, cells []scenarios.Cell) error {
 			if err != nil {
 				return err
 			}
-			for _, c.Case.Settings = range variants {
+			for _, variant := range variants {
+				c.Case.Settings = variant
 				c.Case.Settings = c.Chosen()
 				if key := c.ID(); !seen[key] {
 					seen[key] = true
@@ -173,7 +174,7 @@ func (p *Plan) coverRecordings(r Request) error {
 		if scenario.Recorded() {
 			info, err := scenario.Recording(scenarios.Settings{TickRate: orZero(r.TickRates)[0], Duration: r.Duration})
 			if err != nil {
-				return blame(err)
+				return asRequestError(err)
 			}
 			p.Repeats = max(p.Repeats, info.Cover)
 		}
@@ -181,9 +182,9 @@ func (p *Plan) coverRecordings(r Request) error {
 	return nil
 }
 
-// blame takes a scenario's refusal of some settings for wrong usage, unless the fault
-// is in a recording's files.
-func blame(err error) error {
+// asRequestError marks a scenario's refusal of some settings as wrong usage, unless the
+// fault is in a recording's files.
+func asRequestError(err error) error {
 	if _, inFile := errors.AsType[*recording.Error](err); inFile {
 		return err
 	}
@@ -223,13 +224,13 @@ func (p *Plan) newCase(source int, settings scenarios.Settings) (c Case, err err
 		settings.Window, settings.Windows = 0, p.Repeats
 		info, err := scenario.Recording(settings)
 		if err != nil {
-			return c, blame(err)
+			return c, asRequestError(err)
 		}
 		c.Digest, p.notes = info.Digest, append(p.notes, info.Notes...)
 	}
 	c.Settings, c.Size, err = scenario.Resolve(settings)
 	if err != nil {
-		return c, blame(err)
+		return c, asRequestError(err)
 	}
 	c.Params, c.TickRate, c.Duration = c.Settings.Params, c.Settings.TickRate, c.Settings.Duration.Seconds()
 	return c, nil

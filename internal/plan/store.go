@@ -82,8 +82,8 @@ func (p *Plan) restore() error {
 	case len(p.Links) != len(p.Profiles):
 		return errors.New("it does not have a link for each profile")
 	// Two runs with one name would be taken for attempts at the same run.
-	case repeats(p.Cases, Case.ID), repeats(p.Protocols, func(name string) string { return name }),
-		repeats(p.Profiles, func(p link.Profile) string { return p.Name }):
+	case hasDuplicates(p.Cases, Case.ID), hasDuplicates(p.Protocols, func(name string) string { return name }),
+		hasDuplicates(p.Profiles, func(p link.Profile) string { return p.Name }):
 		return errors.New("it lists a case, a protocol or a profile twice")
 	}
 	restoreCases := p.restoreMatches
@@ -101,7 +101,7 @@ func (p *Plan) restore() error {
 	return p.checkProfiles()
 }
 
-func repeats[T any](items []T, name func(T) string) bool {
+func hasDuplicates[T any](items []T, name func(T) string) bool {
 	names := map[string]bool{}
 	for _, item := range items {
 		names[name(item)] = true
@@ -125,7 +125,7 @@ func (p *Plan) restoreMatches() error {
 		}
 		c, err := p.newCase(stored.Source, stored.Settings)
 		if err := cmp.Or(err, checkSettings(stored.Case.Settings)); err != nil {
-			return fileFault(err)
+			return asFileError(err)
 		}
 		c.Case.Settings, c.LeftOut = stored.Case.Settings, stored.LeftOut
 		if p.recorded(&c) && c.Digest != stored.Digest {
@@ -139,14 +139,14 @@ func (p *Plan) restoreMatches() error {
 	return nil
 }
 
-// fileFault keeps what would be wrong usage in a request from counting as that in a
-// stored plan.
-func fileFault(err error) error { return errors.New(err.Error()) }
+// asFileError unwraps a [RequestError]: in a stored plan the fault is in the file, not in
+// the command line.
+func asFileError(err error) error { return errors.New(err.Error()) }
 
 func (p *Plan) checkPrograms() error {
 	stored := p.Cases[0]
 	if err := p.Programs.check(p.Protocols[0], stored.Settings.Duration); err != nil {
-		return fileFault(err)
+		return asFileError(err)
 	}
 	if len(p.Cases) > 1 || len(p.Protocols) > 1 || !p.Programs.newCase(stored.Settings.Duration).sameAs(stored) {
 		return errors.New("its cases are not those of its commands")

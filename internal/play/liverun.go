@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// drawPatience is how long a frame waits for a node.
-	drawPatience = 250 * time.Millisecond
-	// freshFor lets several viewers share a frame.
-	freshFor = 10 * time.Millisecond
+	// drawTimeout is how long a frame waits for a node.
+	drawTimeout = 250 * time.Millisecond
+	// frameMaxAge lets several viewers share a frame.
+	frameMaxAge = 10 * time.Millisecond
 )
 
 // liveRun is one protocol's place in a live match.
@@ -39,10 +39,10 @@ type liveRun struct {
 	failure error
 	// nodes is set from tick 0 until the testbed is gone.
 	nodes atomic.Pointer[run.Nodes]
-	// cuttable is set from tick 0 until the stop. The match's cutting guards it.
+	// cuttable is set from tick 0 until the stop. The match's cutMu guards it.
 	cuttable *testbed.Testbed
 
-	drawing sync.Mutex
+	drawMu  sync.Mutex
 	frame   results.Frame
 	drawnAt time.Time
 }
@@ -57,8 +57,8 @@ func (l *liveRun) Drive(ctx context.Context, m *run.Match) (end time.Time, err e
 	nodes := m.Nodes
 	// The link is whole again for the drain, and is not touched after it.
 	defer func() {
-		l.match.cutting.Lock()
-		defer l.match.cutting.Unlock()
+		l.match.cutMu.Lock()
+		defer l.match.cutMu.Unlock()
 		l.cuttable = nil
 		err = cmp.Or(err, m.Testbed.Cut(false))
 	}()
@@ -77,9 +77,9 @@ func (l *liveRun) Drive(ctx context.Context, m *run.Match) (end time.Time, err e
 				return end, err
 			}
 			l.nodes.Store(nodes)
-			l.match.cutting.Lock()
+			l.match.cutMu.Lock()
 			l.cuttable = m.Testbed
-			l.match.cutting.Unlock()
+			l.match.cutMu.Unlock()
 		}
 		for p, client := range nodes.All()[1:] {
 			var clicks []rts.Click
@@ -137,13 +137,13 @@ func (l *liveRun) cost() Cost {
 }
 
 func (l *liveRun) draw() (results.Frame, bool) {
-	l.drawing.Lock()
-	defer l.drawing.Unlock()
+	l.drawMu.Lock()
+	defer l.drawMu.Unlock()
 	nodes, now := l.nodes.Load(), time.Now()
 	if nodes == nil {
 		return results.Frame{}, false
 	}
-	if now.Sub(l.drawnAt) < freshFor {
+	if now.Sub(l.drawnAt) < frameMaxAge {
 		return l.frame, true
 	}
 	for _, child := range nodes.All() {
@@ -154,7 +154,7 @@ func (l *liveRun) draw() (results.Frame, bool) {
 		child.Tell(node.Signal{Stage: node.Draw})
 	}
 	frame := results.Frame{At: (now.Sub(l.match.script.read().zero) - l.lag).Seconds(), Clients: make([]results.ClientFrame, len(nodes.All())-1)}
-	late := time.After(drawPatience)
+	late := time.After(drawTimeout)
 	for i, child := range nodes.All() {
 		select {
 		case drawn := <-child.Drawn:

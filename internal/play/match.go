@@ -49,9 +49,9 @@ type Match struct {
 	dir    *results.Dir
 	script *script
 	runs   []*liveRun
-	// cutting guards cut, and each run's testbed while it may be cut.
-	cutting sync.Mutex
-	cut     bool
+	// cutMu guards cut, and each run's testbed while it may be cut.
+	cutMu sync.Mutex
+	cut   bool
 	// unready counts the testbeds that are still being set up.
 	unready sync.WaitGroup
 	// recorded is closed once there is a final plan or never will be.
@@ -231,8 +231,8 @@ func (m *Match) Cut(cut bool) error {
 	if m.script.status().Phase != Playing {
 		return ErrNotPlaying
 	}
-	m.cutting.Lock()
-	defer m.cutting.Unlock()
+	m.cutMu.Lock()
+	defer m.cutMu.Unlock()
 	m.cut = cut
 	var errs []error
 	for _, r := range m.runs {

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// clickNotice is time for every client to hear of a click before it is due.
-	clickNotice = 10 * time.Millisecond
-	// stopNotice is time for every server to hear of the end before it ticks past
+	// clickLeadTime is time for every client to hear of a click before it is due.
+	clickLeadTime = 10 * time.Millisecond
+	// stopLeadTime is time for every server to hear of the end before it ticks past
 	// it, even on a busy machine.
-	stopNotice = 500 * time.Millisecond
+	stopLeadTime = 500 * time.Millisecond
 	// lengthStep makes the length of a match that was stopped a round number.
 	lengthStep = 100 * time.Millisecond
 )
@@ -102,13 +102,13 @@ func (s *script) write(change func()) {
 // and returns once the length of the match is settled.
 func (s *script) play() {
 	s.write(func() { s.zero = time.Now().Add(run.StartNotice) })
-	for last := s.match.Duration - stopNotice; !isClosed(s.stopping) && time.Since(s.zero) < last; {
+	for last := s.match.Duration - stopLeadTime; !isClosed(s.stopping) && time.Since(s.zero) < last; {
 		wake := last
 		s.write(func() {
-			s.giveUntil(s.horizon())
+			s.giveUntil(s.nextClickTime())
 			for _, clicks := range s.pending {
 				if len(clicks) > 0 {
-					wake = min(wake, clicks[0].At+time.Millisecond-clickNotice)
+					wake = min(wake, clicks[0].At+time.Millisecond-clickLeadTime)
 				}
 			}
 		})
@@ -118,15 +118,15 @@ func (s *script) play() {
 		}
 	}
 	s.write(func() {
-		end := (time.Since(s.zero) + stopNotice + lengthStep).Truncate(lengthStep)
+		end := (time.Since(s.zero) + stopLeadTime + lengthStep).Truncate(lengthStep)
 		s.match.Duration, s.ended = min(max(end, s.match.Rules.Time(1)), s.match.Duration), true
 		s.giveUntil(s.match.Duration - 1)
 	})
 }
 
-// horizon is the time of a click that is given out now. It never goes back.
-func (s *script) horizon() time.Duration {
-	return max(time.Since(s.zero)+clickNotice, 0).Truncate(time.Millisecond)
+// nextClickTime is the time of a click that is given out now. It never goes back.
+func (s *script) nextClickTime() time.Duration {
+	return max(time.Since(s.zero)+clickLeadTime, 0).Truncate(time.Millisecond)
 }
 
 func (s *script) giveUntil(at time.Duration) {
@@ -171,7 +171,7 @@ func (s *script) order(p rts.Player, click rts.Click) (err error) {
 		return err
 	}
 	s.write(func() {
-		at := s.horizon()
+		at := s.nextClickTime()
 		if s.zero.IsZero() || s.ended || isClosed(s.stopping) || at >= s.match.Duration {
 			err = ErrNotPlaying
 			return

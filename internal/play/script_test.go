@@ -60,8 +60,8 @@ func TestAnOrderEndsOnlyItsOwnSidesScript(t *testing.T) {
 			t.Errorf("an order after the stop gave %v", err)
 		}
 
-		played, at := s.read(), time.Minute+clickNotice
-		if want := 2*time.Minute + stopNotice + lengthStep; played.length != want {
+		played, at := s.read(), time.Minute+clickLeadTime
+		if want := 2*time.Minute + stopLeadTime + lengthStep; played.length != want {
 			t.Errorf("the length is %v, want %v", played.length, want)
 		}
 		red := played.clicks[rts.Red]
@@ -82,7 +82,7 @@ func TestClicksAreGivenOutJustBeforeTheyAreDue(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			now, given := s.read(), setup.Scripts[rts.Blue]
 			at := time.Since(now.zero)
-			if n := len(now.clicks[rts.Blue]); n < clicksBefore(given, at+clickNotice/2) || n > clicksBefore(given, at+clickNotice+1) {
+			if n := len(now.clicks[rts.Blue]); n < clicksBefore(given, at+clickLeadTime/2) || n > clicksBefore(given, at+clickLeadTime+1) {
 				t.Fatalf("at %v, %d clicks were out", at, n)
 			}
 		}

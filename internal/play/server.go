@@ -46,10 +46,10 @@ import (
 const (
 	// maxOrderBytes holds an order for every unit that a match may have.
 	maxOrderBytes = 1<<10 + 8*rts.MaxUnits
-	// patience is how long a browser may take over a request or an event.
-	patience = 5 * time.Second
-	// farewell is how long the tabs have to take the outcome.
-	farewell = time.Second
+	// requestTimeout is how long a browser may take over a request or an event.
+	requestTimeout = 5 * time.Second
+	// shutdownTimeout is how long the tabs have to take the outcome.
+	shutdownTimeout = time.Second
 )
 
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
@@ -114,7 +114,7 @@ func Serve(listener net.Listener, match *Match, first string) *Server {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	s.http = http.Server{
-		Handler: s.guard(routes), ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: time.Minute,
+		Handler: s.guard(routes), ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	go func() { _ = s.http.Serve(listener) }() // It ends with Close; a match goes on without its page.
@@ -131,7 +131,7 @@ func (s *Server) Opened() <-chan struct{} { return s.opened }
 func (s *Server) Close(outcome Outcome) {
 	s.outcome = outcome
 	close(s.over)
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
 	if s.http.Shutdown(ctx) != nil {
 		s.http.Close()

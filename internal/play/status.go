@@ -49,9 +49,9 @@ type Cost struct {
 // Status returns the match's state, with a cost for each protocol of the plan.
 func (m *Match) Status() Status {
 	status := m.script.status()
-	m.cutting.Lock()
+	m.cutMu.Lock()
 	status.Cut = m.cut && status.Phase == Playing
-	m.cutting.Unlock()
+	m.cutMu.Unlock()
 	finished := m.Scheduler.Finished()
 	for _, live := range m.runs {
 		i := slices.IndexFunc(finished, func(run results.Run) bool { return run.Protocol == live.protocol })

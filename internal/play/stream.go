@@ -73,7 +73,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			failure = err
 		}
 		if failure == nil {
-			_ = control.SetWriteDeadline(time.Now().Add(patience)) // If these fail, so does Flush.
+			_ = control.SetWriteDeadline(time.Now().Add(requestTimeout)) // If these fail, so does Flush.
 			_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event, data)
 			failure = control.Flush()
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/netns/link"
 )
 
-// surprise is ln(2/α) for a two-sided chance of a false alarm α of 10⁻⁷.
-var surprise = math.Log(2 / 1e-7)
+// logFalseAlarm is ln(2/α) for a two-sided chance of a false alarm α of 10⁻⁷.
+var logFalseAlarm = math.Log(2 / 1e-7)
 
 type interval struct{ low, high float64 }
 
@@ -27,7 +27,7 @@ func shareBounds(n int, p float64) interval {
 	}
 	edge := func(far float64) float64 {
 		for near, step := p, 0; step < 50; step++ {
-			if q := (near + far) / 2; float64(n)*(term(q, p)+term(1-q, 1-p)) < surprise {
+			if q := (near + far) / 2; float64(n)*(term(q, p)+term(1-q, 1-p)) < logFalseAlarm {
 				near = q
 			} else {
 				far = q
@@ -42,7 +42,7 @@ func shareBounds(n int, p float64) interval {
 // bound widened for a Markov chain (León and Perron, 2004).
 func burstShareBounds(n int, m link.Impairment) interval {
 	memory := max(1-m.Burst.P-m.Burst.R, 0)
-	margin := math.Sqrt(surprise / (2 * float64(n)) * (1 + memory) / (1 - memory))
+	margin := math.Sqrt(logFalseAlarm / (2 * float64(n)) * (1 + memory) / (1 - memory))
 	return interval{max(m.MeanLoss()-margin, 0), min(m.MeanLoss()+margin, 1)}
 }
 

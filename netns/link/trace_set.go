@@ -122,7 +122,8 @@ func (ps *Profiles) UnmarshalJSON(data []byte) (err error) {
 	*ps = make(Profiles, len(list))
 	var read TraceSet
 	for i, p := range list {
-		if (*ps)[i], err = read.Restore(p); err != nil {
+		(*ps)[i], err = read.Restore(p)
+		if err != nil {
 			return err
 		}
 	}

@@ -100,7 +100,8 @@ func shorten(s string, room float64) string {
 	}
 	used := textWidth("…")
 	for i, r := range s {
-		if used += textWidth(string(r)); used > room {
+		used += textWidth(string(r))
+		if used > room {
 			return s[:i] + "…"
 		}
 	}

@@ -82,7 +82,7 @@ func overallRows(rows []Row) (overall []Row) {
 		}
 	}
 	for _, group := range groups.Items {
-		row := Row{Case: fmt.Sprintf("all %d cells", len(downs[group])), Profile: group[0], Protocol: group[1], Down: blend(downs[group]), Up: blend(ups[group])}
+		row := Row{Case: fmt.Sprintf("all %d cells", len(downs[group])), Profile: group[0], Protocol: group[1], Down: averageChanges(downs[group]), Up: averageChanges(ups[group])}
 		if len(downs[group]) > 1 && len(row.Down.before) > 1 && len(row.Down.after) > 1 {
 			overall = append(overall, row)
 		}
@@ -90,8 +90,8 @@ func overallRows(rows []Row) (overall []Row) {
 	return overall
 }
 
-// blend averages the samples of the seeds that all the changes have.
-func blend(changes []*Change) *Change {
+// averageChanges averages the samples of the seeds that all the changes have.
+func averageChanges(changes []*Change) *Change {
 	var slacks, lengths []float64
 	before, after := map[uint64][]float64{}, map[uint64][]float64{}
 	for _, c := range changes {
@@ -112,11 +112,11 @@ func blend(changes []*Change) *Change {
 		}
 		return sample
 	}
-	blended := &Change{before: average(before), after: average(after), seconds: estimate.GeometricMean(lengths), slack: estimate.Average(slacks)}
+	overall := &Change{before: average(before), after: average(after), seconds: estimate.GeometricMean(lengths), slack: estimate.Average(slacks)}
 	if slices.ContainsFunc(changes, func(c *Change) bool { return c.Rate }) {
-		blended.Rate, blended.seconds = true, 1
+		overall.Rate, overall.seconds = true, 1
 	}
-	return blended
+	return overall
 }
 
 func (c *Change) estimate(alpha float64) {

@@ -160,14 +160,14 @@ func matchRows(before, after *cells.Set) []Row {
 				row.after = fresh.Row(name)
 			}
 			matched[row.after] = true
-			row.Verdict = obstacle(r, row.after, sameProfile[old.Profile] && fresh != nil && sameMatch(old, fresh))
+			row.Verdict = incomparable(r, row.after, sameProfile[old.Profile] && fresh != nil && sameMatch(old, fresh))
 			rows = append(rows, row)
 		}
 	}
 	for _, c := range after.Cells {
 		for _, r := range c.Rows {
 			if !matched[r] {
-				rows = append(rows, Row{Case: c.Label, Profile: c.Condition, Protocol: r.Name, Verdict: obstacle(nil, r, true)})
+				rows = append(rows, Row{Case: c.Label, Profile: c.Condition, Protocol: r.Name, Verdict: incomparable(nil, r, true)})
 			}
 		}
 	}
@@ -177,11 +177,9 @@ func matchRows(before, after *cells.Set) []Row {
 // stallNoise is how far the share of stalled ticks may move with a link's random losses.
 const stallNoise = 0.2
 
-func undelivered(run *results.Run) bool { return run.Stalled }
-
-// obstacle says why two rows cannot be compared, if they cannot. What both suffer
-// alike is no regression, or a build would fail against itself.
-func obstacle(old, fresh *cells.Row, sameSettings bool) Verdict {
+// incomparable says why two rows cannot be compared, if they cannot. A fault that both
+// have is not a regression, or a build would fail against itself.
+func incomparable(old, fresh *cells.Row, sameSettings bool) Verdict {
 	switch {
 	case fresh == nil:
 		return Missing
@@ -191,7 +189,7 @@ func obstacle(old, fresh *cells.Row, sameSettings bool) Verdict {
 		return Saturated
 	case fresh.Mean(cells.StalledShare) > old.Mean(cells.StalledShare)+stallNoise,
 		// TCP stalls in some runs by chance, so it takes all of them against none.
-		fresh.Count(undelivered) == len(fresh.Valid) && old.Count(undelivered) == 0:
+		fresh.Count(cells.Undelivered) == len(fresh.Valid) && old.Count(cells.Undelivered) == 0:
 		return Stalled
 	case old == nil:
 		return Added

@@ -19,14 +19,14 @@ import (
 // style gives a protocol of the catalogue the same look in every report. The others
 // take the looks that are left.
 func (a *Report) style(protocol string) chart.Style {
-	familiar := a.Catalogue
-	if i := slices.Index(familiar, protocol); i >= 0 {
+	builtin := a.Catalogue
+	if i := slices.Index(builtin, protocol); i >= 0 {
 		return chart.Palette(i, protocol)
 	}
-	strangers := list.Filter(a.Names, func(p string) bool { return !slices.Contains(familiar, p) })
-	skip := slices.Index(strangers, protocol)
+	others := list.Filter(a.Names, func(p string) bool { return !slices.Contains(builtin, p) })
+	skip := slices.Index(others, protocol)
 	for i := 0; ; i++ {
-		if i >= len(familiar) || !slices.Contains(a.Names, familiar[i]) {
+		if i >= len(builtin) || !slices.Contains(a.Names, builtin[i]) {
 			if skip == 0 {
 				return chart.Palette(i, protocol)
 			}
@@ -77,8 +77,11 @@ var (
 	viewReveal  = quantity{"reveal", "Time to reveal an enemy", "ms, at the 99th percentile", cells.RevealP99, 50}
 )
 
+// isCost tells a quantity of bytes, which spans decades, from one of the view, which may be 0.
+func (q quantity) isCost() bool { return q.least == 0 }
+
 func (q quantity) chartAxis() chart.Axis {
-	if q.least == 0 {
+	if q.isCost() {
 		return chart.Axis{Label: q.axis}
 	}
 	return chart.Axis{Label: q.axis, Linear: true, Include: []float64{q.least}}
@@ -92,7 +95,7 @@ func (a *Report) openingChart(q quantity) chart.Dots {
 		figure.Legend = append(figure.Legend, a.style(r.Name))
 	}
 	average := estimate.Average
-	if q.least == 0 {
+	if q.isCost() {
 		average = estimate.GeometricMean
 	}
 	for _, condition := range a.Conditions {
@@ -129,9 +132,9 @@ func (a *Report) repeatsChart(group []*cells.Cell, q quantity) chart.Dots {
 // beside it too.
 func (a *Report) overviewChart(group, beside []*cells.Cell, q quantity) chart.Dots {
 	figure := chart.Dots{Title: q.title + ", in every case", Subtitle: "on " + group[0].Condition, X: chart.Axis{Label: q.axis}}
-	for _, e := range a.Pooled(group) {
-		figure.Legend = append(figure.Legend, a.style(e.Name))
-		figure.X.Include = append(figure.X.Include, cells.Means(beside, e.Name, q.figure)...)
+	for _, row := range a.Pooled(group) {
+		figure.Legend = append(figure.Legend, a.style(row.Name))
+		figure.X.Include = append(figure.X.Include, cells.Means(beside, row.Name, q.figure)...)
 	}
 	for i, c := range group {
 		// A parameter that is the same throughout a scenario would only take room.
@@ -146,13 +149,13 @@ func (a *Report) overviewChart(group, beside []*cells.Cell, q quantity) chart.Do
 		if i == 0 || group[i-1].Scenario != c.Scenario {
 			figure.Rows = append(figure.Rows, chart.DotRow{Label: c.Scenario})
 		}
-		row := chart.DotRow{Detail: strings.Join(details, " ")}
-		for _, e := range c.Rows {
-			dot := a.dot(e, q)
+		line := chart.DotRow{Detail: strings.Join(details, " ")}
+		for _, row := range c.Rows {
+			dot := a.dot(row, q)
 			dot.Repeats = nil
-			row.Dots = append(row.Dots, dot)
+			line.Dots = append(line.Dots, dot)
 		}
-		figure.Rows = append(figure.Rows, row)
+		figure.Rows = append(figure.Rows, line)
 	}
 	return figure
 }
@@ -164,16 +167,16 @@ func (a *Report) splitChart(c *cells.Cell, beside []*cells.Cell) chart.Bars {
 		Parts: []string{"payload", "headers", "TCP acks", "TCP resends"},
 	}
 	for _, other := range beside {
-		for _, e := range other.Rows {
-			figure.X.Include = append(figure.X.Include, e.Mean(cells.DownBytes)/kilobyte, e.Mean(cells.ReceivedBytes)/kilobyte)
+		for _, row := range other.Rows {
+			figure.X.Include = append(figure.X.Include, row.Mean(cells.DownBytes)/kilobyte, row.Mean(cells.ReceivedBytes)/kilobyte)
 		}
 	}
-	for _, e := range c.Rows {
-		label := e.Name
+	for _, row := range c.Rows {
+		label := row.Name
 		for _, way := range directions()[:2] {
-			bar := chart.Bar{Label: label, Detail: way.name, Color: a.style(e.Name).Color, Total: sheet.Bytes(e.Mean(way.figure(splitBytes)))}
+			bar := chart.Bar{Label: label, Detail: way.name, Color: a.style(row.Name).Color, Total: sheet.Bytes(row.Mean(way.figure(splitBytes)))}
 			for _, part := range splitParts() {
-				bar.Parts = append(bar.Parts, e.Mean(way.figure(part.read))/kilobyte)
+				bar.Parts = append(bar.Parts, row.Mean(way.figure(part.read))/kilobyte)
 			}
 			figure.Rows, label = append(figure.Rows, bar), ""
 		}
@@ -214,8 +217,8 @@ func (a *Report) rateChart(c *cells.Cell) chart.XY {
 		X: chart.Axis{Label: "time, s", Linear: true}, Y: chart.Axis{Label: "kbit/s down", Floor: true},
 	}
 	step, length := 0.0, 0.0
-	for _, e := range c.Rows {
-		for _, run := range e.Valid {
+	for _, row := range c.Rows {
+		for _, run := range row.Valid {
 			step, length = max(step, run.Rate.StepSeconds), max(length, run.Seconds)
 		}
 	}
@@ -229,9 +232,9 @@ func (a *Report) rateChart(c *cells.Cell) chart.XY {
 		}
 	}
 	step *= math.Ceil(length / step / mostSteps)
-	for _, e := range list.Filter(c.Rows, func(e *cells.Row) bool { return len(e.Valid) > 0 }) {
-		series := chart.Series{Style: a.style(e.Name)}
-		for i, rate := range rates(e, step, max(int(length/step+1e-6), 1)) {
+	for _, row := range list.Filter(c.Rows, func(row *cells.Row) bool { return len(row.Valid) > 0 }) {
+		series := chart.Series{Style: a.style(row.Name)}
+		for i, rate := range rates(row, step, max(int(length/step+1e-6), 1)) {
 			series.Points = append(series.Points, chart.Point{X: chart.Value{Mean: (float64(i) + 0.5) * step}, Y: chart.Value{Mean: rate}})
 		}
 		figure.Series = append(figure.Series, series)
@@ -241,15 +244,15 @@ func (a *Report) rateChart(c *cells.Cell) chart.XY {
 
 // rates is the mean kbit/s down in steps of time. A run's own steps are spread
 // evenly over those that they overlap.
-func rates(e *cells.Row, step float64, steps int) []float64 {
+func rates(row *cells.Row, step float64, steps int) []float64 {
 	kbits := make([]float64, steps)
-	for _, run := range e.Valid {
+	for _, run := range row.Valid {
 		own := run.Rate.StepSeconds
 		for i, bytes := range run.Rate.Down {
 			from, to := float64(i)*own, float64(i+1)*own
 			for n := int(from / step); own > 0 && n >= 0 && n < steps && float64(n)*step < to; n++ {
 				overlap := min(to, float64(n+1)*step) - max(from, float64(n)*step)
-				kbits[n] += float64(bytes) * max(overlap, 0) / own * 8 / 1000 / step / float64(len(e.Valid))
+				kbits[n] += float64(bytes) * max(overlap, 0) / own * 8 / 1000 / step / float64(len(row.Valid))
 			}
 		}
 	}
@@ -262,28 +265,28 @@ func (a *Report) sweepChart(s *cells.Sweep, by quantity) (chart.XY, []string) {
 		Title: by.title, Subtitle: s.Label() + " on " + s.Cells[0].Condition,
 		X: chart.Axis{Label: s.Quantity(), Whole: true}, Y: chart.Axis{Label: by.axis},
 	}
-	entries := list.Filter(a.Pooled(s.Cells), func(e *cells.Row) bool { return len(e.Values(by.figure)) > 0 })
+	rows := list.Filter(a.Pooled(s.Cells), func(row *cells.Row) bool { return len(row.Values(by.figure)) > 0 })
 	const mostRepeats = 2000
 	runs := 0
-	for _, e := range entries {
-		runs += len(e.Valid)
+	for _, row := range rows {
+		runs += len(row.Valid)
 	}
 	var sentences []string
-	for n, pooled := range entries {
+	for n, pooled := range rows {
 		series := chart.Series{Style: a.style(pooled.Name)}
 		for i, c := range s.Cells {
-			e := c.Row(pooled.Name)
-			point := chart.Point{X: chart.Value{Mean: s.At(i)}, Y: value(e, by.figure), Hollow: !e.KeptUp()}
+			row := c.Row(pooled.Name)
+			point := chart.Point{X: chart.Value{Mean: s.At(i)}, Y: value(row, by.figure), Hollow: !row.KeptUp()}
 			if runs > mostRepeats {
 				point.Y.Repeats = nil
 			}
-			if e != nil {
-				point.Tip = tip(e, by)
+			if row != nil {
+				point.Tip = tip(row, by)
 			}
 			series.Points = append(series.Points, point)
 		}
 		figure.Series = append(figure.Series, series)
-		for earlier, other := range entries[:n] {
+		for earlier, other := range rows[:n] {
 			for _, x := range s.Crossovers(other.Name, pooled.Name, by.figure) {
 				figure.Crossings = append(figure.Crossings, chart.Crossing{First: earlier, Second: n, Index: x.Index})
 				sentences = append(sentences, s.Describe(x))

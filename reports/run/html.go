@@ -79,20 +79,20 @@ type caseSection struct {
 }
 
 func savePage(dir *results.Dir, a *Report) error {
-	r := newDocument(a)
+	d := newDocument(a)
 	var body bytes.Buffer
-	if err := pageTemplate().Execute(&body, r); err != nil {
+	if err := pageTemplate().Execute(&body, d); err != nil {
 		return err
 	}
-	r.Replays, r.ReplayNotes = a.packReplays(dir, pageRoom-body.Len())
-	r.HasReplays = len(r.Replays)+len(r.ReplayNotes) > 0
-	if r.HasReplays {
+	d.Replays, d.ReplayNotes = a.packReplays(dir, pageRoom-body.Len())
+	d.HasReplays = len(d.Replays)+len(d.ReplayNotes) > 0
+	if d.HasReplays {
 		body.Reset()
-		if err := pageTemplate().Execute(&body, r); err != nil {
+		if err := pageTemplate().Execute(&body, d); err != nil {
 			return err
 		}
 	}
-	for name, svg := range r.files {
+	for name, svg := range d.files {
 		err := dir.WriteFile(name, func(w io.Writer) error {
 			_, err := fmt.Fprintln(w, svg)
 			return err
@@ -123,43 +123,43 @@ func (a *Report) title() string {
 
 func newDocument(all *Report) *document {
 	a := &Report{all.OnFirst(mostProfiles), all.findings, all.combatLockstep}
-	r := &document{
+	d := &document{
 		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: a.findings, Thresholds: thesis.Thresholds(),
 		Invalid: all.invalidRuns(), Settings: all.settings(), Scored: cells.Any(a.Cells, (*cells.Row).HasView), files: map[string]template.HTML{},
 		Warnings: list.Filter(all.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
 	}
 	if len(a.Conditions) < len(all.Conditions) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("The page has room for the first %d of the %d profiles. The printed table and results.csv have them all.",
+		d.Warnings = append(d.Warnings, fmt.Sprintf("The page has room for the first %d of the %d profiles. The printed table and results.csv have them all.",
 			len(a.Conditions), len(all.Conditions)))
 	}
-	if more := len(r.Invalid.Rows) - mostInvalid; more > 0 {
-		r.Invalid.Rows, r.Invalid.Notes = r.Invalid.Rows[:mostInvalid], []string{fmt.Sprintf("results.csv lists %d more.", more)}
+	if more := len(d.Invalid.Rows) - mostInvalid; more > 0 {
+		d.Invalid.Rows, d.Invalid.Notes = d.Invalid.Rows[:mostInvalid], []string{fmt.Sprintf("results.csv lists %d more.", more)}
 	}
 	room := leadsRoom
 	for _, group := range a.summarised() {
-		r.Tables = append(r.Tables, a.summary(group, false))
-		if leads := a.headToHead(group); r.admit(&room, nil, len(leads.HTML())) {
-			r.HeadToHead = append(r.HeadToHead, leads)
+		d.Tables = append(d.Tables, a.summary(group, false))
+		if leads := a.headToHead(group); d.admit(&room, nil, len(leads.HTML())) {
+			d.HeadToHead = append(d.HeadToHead, leads)
 		} else {
-			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has no room for the table “%s”.", leads.Title))
+			d.Omissions = append(d.Omissions, fmt.Sprintf("The page has no room for the table “%s”.", leads.Title))
 		}
 	}
-	if len(r.Tables) == 0 {
-		r.Tables = a.cellTables(a.Cells[:min(len(a.Cells), max(len(a.Conditions), 12))], false)
+	if len(d.Tables) == 0 {
+		d.Tables = a.cellTables(a.Cells[:min(len(a.Cells), max(len(a.Conditions), 12))], false)
 	}
 	for _, q := range []quantity{wireDown, viewError, viewReveal} {
 		if cells.Measured(a.Cells, q.figure) {
-			r.Opening = append(r.Opening, r.illustrate(a.openingChart(q).SVG(), q.key, "profiles", q.key))
+			d.Opening = append(d.Opening, d.illustrate(a.openingChart(q).SVG(), q.key, "profiles", q.key))
 		}
 	}
-	r.addOverview(a)
-	r.addSweeps(a)
-	r.addCases(a)
-	return r
+	d.addOverview(a)
+	d.addSweeps(a)
+	d.addCases(a)
+	return d
 }
 
 // illustrate gives a figure a file, named after some words.
-func (r *document) illustrate(svg template.HTML, caption string, words ...string) illustration {
+func (d *document) illustrate(svg template.HTML, caption string, words ...string) illustration {
 	stem := strings.Map(func(c rune) rune {
 		switch {
 		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '_':
@@ -171,16 +171,16 @@ func (r *document) illustrate(svg template.HTML, caption string, words ...string
 	}, strings.ToLower(strings.Join(words, " ")))
 	stem = path.Join(chartsFolder, stem[:min(len(stem), 120)])
 	name := stem + ".svg"
-	for n := 2; r.files[name] != ""; n++ {
+	for n := 2; d.files[name] != ""; n++ {
 		name = fmt.Sprintf("%s.%d.svg", stem, n)
 	}
-	r.files[name] = svg
+	d.files[name] = svg
 	return illustration{svg, caption, name}
 }
 
 // admit takes the room that some figures and other markup need, if there is so
 // much. Otherwise the figures lose their files.
-func (r *document) admit(room *int, figures []illustration, markup int) bool {
+func (d *document) admit(room *int, figures []illustration, markup int) bool {
 	for _, figure := range figures {
 		markup += len(figure.SVG) + len(figure.Caption)
 	}
@@ -189,7 +189,7 @@ func (r *document) admit(room *int, figures []illustration, markup int) bool {
 		return true
 	}
 	for _, figure := range figures {
-		delete(r.files, figure.File)
+		delete(d.files, figure.File)
 	}
 	return false
 }
@@ -202,7 +202,7 @@ func sampleNote(shown, all int) string {
 	return fmt.Sprintf(" An even sample of the %d cells.", all)
 }
 
-func (r *document) addOverview(a *Report) {
+func (d *document) addOverview(a *Report) {
 	var samples [][]*cells.Cell
 	for _, profile := range a.Conditions {
 		samples = append(samples, list.Spread(a.On(profile), mostOverview))
@@ -212,19 +212,19 @@ func (r *document) addOverview(a *Report) {
 		for _, group := range list.Filter(samples, func(group []*cells.Cell) bool { return len(group) > 1 }) {
 			profile := group[0].Condition
 			caption := "Means, with 95% intervals." + sampleNote(len(group), len(a.On(profile)))
-			figure := r.illustrate(a.overviewChart(group, sampled, q).SVG(), caption, "overview", profile, q.key)
-			if !r.admit(&room, []illustration{figure}, 0) {
-				r.Omissions = append(r.Omissions, fmt.Sprintf("The overview has room for only %s.", sheet.Count(len(r.Overview), "chart")))
+			figure := d.illustrate(a.overviewChart(group, sampled, q).SVG(), caption, "overview", profile, q.key)
+			if !d.admit(&room, []illustration{figure}, 0) {
+				d.Omissions = append(d.Omissions, fmt.Sprintf("The overview has room for only %s.", sheet.Count(len(d.Overview), "chart")))
 				return
 			}
-			r.Overview = append(r.Overview, figure)
+			d.Overview = append(d.Overview, figure)
 		}
 	}
 }
 
-func (r *document) addSweeps(a *Report) {
+func (d *document) addSweeps(a *Report) {
 	shown := []quantity{wireDown, wireBoth}
-	if r.Findings != nil {
+	if d.Findings != nil {
 		shown = []quantity{thesisCount, wireDown}
 	}
 	room, sweeps := sweepsRoom, cells.Sweeps(a.Cells)
@@ -241,41 +241,41 @@ func (r *document) addSweeps(a *Report) {
 				caption = ""
 			}
 			caption += sampleNote(len(s.Cells), all)
-			figures = append(figures, r.illustrate(figure.SVG(), caption, "sweep", figure.Subtitle, s.Quantity(), by.key))
+			figures = append(figures, d.illustrate(figure.SVG(), caption, "sweep", figure.Subtitle, s.Quantity(), by.key))
 		}
-		if !r.admit(&room, figures, 0) {
-			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d sweeps.", i, len(sweeps)))
+		if !d.admit(&room, figures, 0) {
+			d.Omissions = append(d.Omissions, fmt.Sprintf("The page has room for %d of the %d sweeps.", i, len(sweeps)))
 			return
 		}
-		r.Sweeps = append(r.Sweeps, figures...)
+		d.Sweeps = append(d.Sweeps, figures...)
 	}
 }
 
-func (r *document) addCases(a *Report) {
+func (d *document) addCases(a *Report) {
 	room, cases := casesRoom, a.Cases()
-	r.Several = len(cases) > 1
+	d.Several = len(cases) > 1
 	for _, group := range cases {
-		section, markup := r.caseSection(a, group), 0
+		section, markup := d.caseSection(a, group), 0
 		for _, t := range section.Tables {
 			markup += len(t.HTML())
 		}
-		if !r.admit(&room, section.Figures, markup) {
-			r.Omissions = append(r.Omissions, fmt.Sprintf("The page has room for %d of the %d cases. results.csv has every run.", len(r.Cases), len(cases)))
+		if !d.admit(&room, section.Figures, markup) {
+			d.Omissions = append(d.Omissions, fmt.Sprintf("The page has room for %d of the %d cases. results.csv has every run.", len(d.Cases), len(cases)))
 			return
 		}
-		r.Cases = append(r.Cases, section)
+		d.Cases = append(d.Cases, section)
 	}
 }
 
 // caseSection orders its figures so that each kind's profiles are neighbours.
-func (r *document) caseSection(a *Report, group []*cells.Cell) caseSection {
+func (d *document) caseSection(a *Report, group []*cells.Cell) caseSection {
 	s := caseSection{Label: group[0].Label, Tables: a.cellTables(group, true)}
 	group = list.Filter(group, func(c *cells.Cell) bool { return len(a.Pooled([]*cells.Cell{c})) > 0 })
 	if len(group) == 0 {
 		return s
 	}
 	add := func(svg template.HTML, caption string, words ...string) {
-		s.Figures = append(s.Figures, r.illustrate(svg, caption, append([]string{s.Label}, words...)...))
+		s.Figures = append(s.Figures, d.illustrate(svg, caption, append([]string{s.Label}, words...)...))
 	}
 	// Charts of a kind share their axes.
 	sideBySide := func(groups [][]*cells.Cell, draw func([]*cells.Cell) chart.XY, caption, name string) {

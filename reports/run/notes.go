@@ -24,7 +24,7 @@ func inRuns(holds func(*results.Run) bool) remark {
 	}
 }
 
-func above(least float64, f cells.Figure, format func(float64) string) remark {
+func meanAbove(least float64, f cells.Figure, format func(float64) string) remark {
 	return func(r *cells.Row) string {
 		if r.Mean(f) > least {
 			return format(r.Mean(f))
@@ -70,9 +70,9 @@ func (a *Report) cellNotes(c *cells.Cell) (notes []string) {
 	note("Over the link's capacity", func(r *cells.Row) string {
 		return inRuns(func(run *results.Run) bool { return run.Saturated })(r) + overload(r)
 	})
-	note("Stalled, with data undelivered although the link had room", inRuns(func(run *results.Run) bool { return run.Stalled }))
-	note("Packets lost at a full queue, a run", above(0, cells.Overflowed, fixed(1)))
-	note("Share of the match spent stalled", above(0, cells.StalledShare, sheet.Percent))
+	note("Stalled, with data undelivered although the link had room", inRuns(cells.Undelivered))
+	note("Packets lost at a full queue, a run", meanAbove(0, cells.Overflowed, fixed(1)))
+	note("Share of the match spent stalled", meanAbove(0, cells.StalledShare, sheet.Percent))
 	note("Hidden units that clients tracked", func(r *cells.Row) string {
 		if r.Leak() != cells.HiddenUnits {
 			return ""
@@ -80,13 +80,13 @@ func (a *Report) cellNotes(c *cells.Cell) (notes []string) {
 		return sheet.Percent(r.Mean(cells.Hidden)) + r.FirstLeak()
 	})
 	note("View outside the tolerance", inRuns(viewIs(func(v *results.View) bool { return isFalse(v.WithinTolerance) })))
-	note("Share of the match spent outside the tolerance, to fit the link", above(0, cells.Degraded, sheet.Percent))
+	note("Share of the match spent outside the tolerance, to fit the link", meanAbove(0, cells.Degraded, sheet.Percent))
 	if c.Tolerance == 0 {
 		note("View not exact at the end", inRuns(viewIs(func(v *results.View) bool { return isFalse(v.ExactAtEnd) })))
 	}
-	note("Sightings that never arrived", above(0.005, cells.Unrevealed, sheet.Percent))
-	note("Orders not applied by the end", above(0.1, cells.UnappliedShare, sheet.Percent))
-	note("Recovery from the longest outage", above(-1, cells.Recovery, func(ms float64) string { return sheet.Fixed(ms, 0) + " ms" }))
+	note("Sightings that never arrived", meanAbove(0.005, cells.Unrevealed, sheet.Percent))
+	note("Orders not applied by the end", meanAbove(0.1, cells.UnappliedShare, sheet.Percent))
+	note("Recovery from the longest outage", meanAbove(-1, cells.Recovery, func(ms float64) string { return sheet.Fixed(ms, 0) + " ms" }))
 	note("The view never recovered from the longest outage", inRuns(viewIs(func(v *results.View) bool { return v.Unrecovered })))
 	note("No view figures", func(r *cells.Row) string {
 		switch {

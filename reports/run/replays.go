@@ -52,7 +52,7 @@ type packedReplay struct {
 	err    error // from reading the replay
 }
 
-// kept packs as many replays as fit in room bytes of the page, and says what
+// packReplays packs as many replays as fit in room bytes of the page, and says what
 // it left out. Small cells go first, and leave what they do not use to the rest.
 func (a *Report) packReplays(dir *results.Dir, room int) (kept []cellReplays, notes []string) {
 	group := list.Filter(a.Cells, func(c *cells.Cell) bool { return len(replaysOf(c)) > 0 })
@@ -65,18 +65,18 @@ func (a *Report) packReplays(dir *results.Dir, room int) (kept []cellReplays, no
 	var unread []error
 	for i, c := range bySize {
 		replays := replaysOf(c)
-		together(replays, func(t *packedReplay) {
-			t.replay, t.err = dir.LoadReplay(*t.run)
-			if t.err == nil {
-				t.err = checkReplay(t.replay)
+		inParallel(replays, func(p *packedReplay) {
+			p.replay, p.err = dir.LoadReplay(*p.run)
+			if p.err == nil {
+				p.err = checkReplay(p.replay)
 			}
 		})
-		for _, t := range replays {
-			if t.err != nil {
-				unread = append(unread, t.err)
+		for _, p := range replays {
+			if p.err != nil {
+				unread = append(unread, p.err)
 			}
 		}
-		replays = list.Filter(replays, func(t packedReplay) bool { return t.err == nil })
+		replays = list.Filter(replays, func(p packedReplay) bool { return p.err == nil })
 		if size, fits := fit(replays, room/(len(bySize)-i)); fits {
 			packed[c] = cellReplays{c.Label, c.Condition, replays, activity(c)}
 			room -= size
@@ -100,7 +100,7 @@ func (a *Report) packReplays(dir *results.Dir, room int) (kept []cellReplays, no
 	return kept, notes
 }
 
-func together(replays []packedReplay, work func(*packedReplay)) {
+func inParallel(replays []packedReplay, work func(*packedReplay)) {
 	var group sync.WaitGroup
 	for i := range replays {
 		group.Go(func() { work(&replays[i]) })
@@ -110,10 +110,10 @@ func together(replays []packedReplay, work func(*packedReplay)) {
 
 func replaysOf(c *cells.Cell) []packedReplay {
 	var replays []packedReplay
-	for _, e := range c.Rows {
-		if sampled := list.Filter(e.Valid, func(r *results.Run) bool { return r.Replay != "" }); len(sampled) > 0 {
+	for _, row := range c.Rows {
+		if sampled := list.Filter(row.Valid, func(r *results.Run) bool { return r.Replay != "" }); len(sampled) > 0 {
 			run := slices.MinFunc(sampled, func(x, y *results.Run) int { return cmp.Compare(x.Seed, y.Seed) })
-			replays = append(replays, packedReplay{Protocol: e.Name, run: run})
+			replays = append(replays, packedReplay{Protocol: row.Name, run: run})
 		}
 	}
 	return replays
@@ -121,8 +121,8 @@ func replaysOf(c *cells.Cell) []packedReplay {
 
 // activity ranks cells by how much their replays hold, without reading them.
 func activity(c *cells.Cell) (most uint64) {
-	for _, t := range replaysOf(c) {
-		most = max(most, t.run.Down.Bytes)
+	for _, p := range replaysOf(c) {
+		most = max(most, p.run.Down.Bytes)
 	}
 	return most
 }
@@ -141,14 +141,14 @@ func fit(replays []packedReplay, room int) (size int, fits bool) {
 		return 0, false
 	}
 	frames := 0
-	for _, t := range replays {
-		frames = max(frames, len(t.replay.Frames))
+	for _, p := range replays {
+		frames = max(frames, len(p.replay.Frames))
 	}
 	for {
 		size = 0
-		together(replays, func(t *packedReplay) { t.pack(frames) })
-		for _, t := range replays {
-			size += base64.StdEncoding.EncodedLen(len(t.Packed)) + len(t.About) + replayOverhead
+		inParallel(replays, func(p *packedReplay) { p.pack(frames) })
+		for _, p := range replays {
+			size += base64.StdEncoding.EncodedLen(len(p.Packed)) + len(p.About) + replayOverhead
 		}
 		if size <= room || frames <= leastFrames {
 			break
@@ -162,8 +162,8 @@ func fit(replays []packedReplay, room int) (size int, fits bool) {
 	return size, size <= room
 }
 
-func (t *packedReplay) pack(frames int) {
-	sampled := *t.replay
+func (p *packedReplay) pack(frames int) {
+	sampled := *p.replay
 	sampled.Frames = slices.Clone(list.Spread(sampled.Frames, frames))
 	last := map[[2]int]map[int32][]int32{}
 	code := func(pane, part int, dots results.Dots) results.Dots {
@@ -187,11 +187,11 @@ func (t *packedReplay) pack(frames int) {
 	// Memory takes every write, and numbers that were read from JSON can be written.
 	_ = json.NewEncoder(packer).Encode(sampled)
 	_ = packer.Close()
-	t.Packed = b.Bytes()
+	p.Packed = b.Bytes()
 
-	t.About = fmt.Sprintf("Seed %d, sampled in %s, with movement between them filled in.", t.run.Seed, sheet.Count(len(sampled.Frames), "frame"))
+	p.About = fmt.Sprintf("Seed %d, sampled in %s, with movement between them filled in.", p.run.Seed, sheet.Count(len(sampled.Frames), "frame"))
 	if sampled.UnitStride > 1 {
-		t.About += fmt.Sprintf(" To keep the page small, only 1 unit in %d is drawn and counted, so an enemy may be seen by a unit that is not shown."+
+		p.About += fmt.Sprintf(" To keep the page small, only 1 unit in %d is drawn and counted, so an enemy may be seen by a unit that is not shown."+
 			" The byte counters are of the whole match.", sampled.UnitStride)
 	}
 }

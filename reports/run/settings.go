@@ -35,8 +35,8 @@ func (a *Report) settings() sheet.Table {
 
 func (a *Report) validRuns() []*results.Run {
 	var runs []*results.Run
-	for _, e := range a.Pooled(a.Cells) {
-		runs = append(runs, e.Valid...)
+	for _, row := range a.Pooled(a.Cells) {
+		runs = append(runs, row.Valid...)
 	}
 	return runs
 }

@@ -38,7 +38,7 @@ func leadOver(group []*cells.Cell, protocol string, other opponent, f cells.Figu
 	return lead{estimate.GeometricMean(factors), len(factors)}
 }
 
-// text gives the number of cases too, if it is not all of them.
+// text adds the number of cases in brackets, unless the lead covers all of them.
 func (l lead) text(all int) string {
 	if l.cases == 0 || l.cases == all {
 		return sheet.Times(l.factor)

@@ -50,7 +50,8 @@ func Bytes(v float64) string {
 		return Fixed(v, 0) + " B"
 	}
 	for _, unit := range []string{" kB", " MB", " GB"} {
-		if v /= 1000; math.Abs(v) < 999.5 {
+		v /= 1000
+		if math.Abs(v) < 999.5 {
 			return Number(v) + unit
 		}
 	}

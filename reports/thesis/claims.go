@@ -124,8 +124,8 @@ func (t *check) randomMovement() {
 func (t *check) loops() {
 	all := &cells.Row{}
 	for _, c := range t.On(studyProfile) {
-		if e := c.Row("command"); e != nil {
-			all.Valid = append(all.Valid, e.Valid...)
+		if row := c.Row("command"); row != nil {
+			all.Valid = append(all.Valid, row.Valid...)
 		}
 	}
 	loops := all.Values(cells.RemovalLoops)

@@ -208,8 +208,8 @@ func (t *check) require(so bool, otherwise string, d pair) {
 		return
 	}
 	t.failed = true
-	spent := func(e *cells.Row) string {
-		return fmt.Sprintf("%s %ss of %s", sheet.Fixed(e.Mean(t.parts), 0), t.part, sheet.Bytes(e.Mean(t.partBytes)/e.Mean(t.parts)))
+	spent := func(row *cells.Row) string {
+		return fmt.Sprintf("%s %ss of %s", sheet.Fixed(row.Mean(t.parts), 0), t.part, sheet.Bytes(row.Mean(t.partBytes)/row.Mean(t.parts)))
 	}
 	t.say("Against the finding, %s: there command sends %s, and state %s.", otherwise, spent(d.command), spent(d.state))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 )
 
-// patience bounds a whole test, on a machine that may be busy.
-const patience = 2 * time.Minute
+// timeout bounds a whole test, on a machine that may be busy.
+const timeout = 2 * time.Minute
 
 // Tab is an open page. An error on its console fails the test.
 type Tab struct {
@@ -33,13 +33,13 @@ type Tab struct {
 func Open(tb testing.TB, address string, width, height int) *Tab {
 	tb.Helper()
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(testenv.Tool(tb, "chromium")), chromedp.WSURLReadTimeout(patience), chromedp.DisableGPU,
+		chromedp.ExecPath(testenv.Tool(tb, "chromium")), chromedp.WSURLReadTimeout(timeout), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium does not start as root otherwise
 	}
-	ctx, endTimeout := context.WithTimeout(context.Background(), patience)
+	ctx, endTimeout := context.WithTimeout(context.Background(), timeout)
 	ctx, endBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, endTab := chromedp.NewContext(ctx)
 	tab := &Tab{Context: ctx, tb: tb}

@@ -95,7 +95,7 @@ func serveSession(l *loop, traces *link.TraceSet, sessionFD int, sockets []int) 
 }
 
 func relayUntilStopped(l *loop, traces *link.TraceSet, sockets []int, requests *json.Decoder, replies *json.Encoder) error {
-	var opened opening
+	var opened openRequest
 	err := requests.Decode(&opened)
 	if err == nil {
 		opened.Profile, err = traces.Restore(opened.Abridged)

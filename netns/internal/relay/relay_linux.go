@@ -49,11 +49,11 @@ type Relay struct {
 	replies *json.Decoder
 }
 
-// A session is an opening and then requests, in JSON. Each gets a reply.
+// A session is an openRequest and then requests, in JSON. Each gets a reply.
 type (
-	// opening leaves out the traces that the relay process has from earlier
+	// openRequest leaves out the traces that the relay process has from earlier
 	// sessions: decoding a long one would delay the packets of other testbeds.
-	opening struct {
+	openRequest struct {
 		Config
 		Abridged link.Abridged
 	}
@@ -88,7 +88,7 @@ func Start(config Config) (*Relay, error) {
 	theirs.Close()
 	r := &Relay{session: ours, replies: json.NewDecoder(ours)}
 	if err == nil {
-		_, err = r.ask(opening{config, traces.Abridge(config.Profile)})
+		_, err = r.ask(openRequest{config, traces.Abridge(config.Profile)})
 	}
 	if err != nil {
 		ours.Close()

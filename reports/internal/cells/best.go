@@ -25,20 +25,21 @@ const (
 	WorseView Flaw = "worse view"
 )
 
-// MostStalled is the share of its ticks that a world may stand still, and its
-// bytes still be those of the same match.
-const MostStalled = 0.05
+// mostStalled is the largest share of ticks for which the game may stand still. Beyond
+// it, so much less was played that the bytes cannot be compared.
+const mostStalled = 0.05
 
 // Saturated reports whether any run was over the link's capacity.
 func (r *Row) Saturated() bool {
 	return r.Count(func(run *results.Run) bool { return run.Saturated }) > 0
 }
 
-func stalled(run *results.Run) bool { return run.Stalled }
+// Undelivered reports whether a run ended with data that never arrived.
+func Undelivered(run *results.Run) bool { return run.Stalled }
 
 // KeptUp reports whether the row's bytes are those of the whole match.
 func (r *Row) KeptUp() bool {
-	return r != nil && len(r.Valid) > 0 && !r.Saturated() && r.Count(stalled) == 0 && !(r.Mean(StalledShare) > MostStalled)
+	return r != nil && len(r.Valid) > 0 && !r.Saturated() && r.Count(Undelivered) == 0 && !(r.Mean(StalledShare) > mostStalled)
 }
 
 // Leak is what a cheater could learn from a client, from least to most.

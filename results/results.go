@@ -114,8 +114,11 @@ type Run struct {
 	Valid   bool         `json:"valid"`
 	// Reason says why the run is invalid.
 	Reason string `json:"reason,omitempty"`
-	// Seconds is the length of the match, without the drain. Rates are over it.
+	// Seconds is the length of the match, without the drain.
 	Seconds float64 `json:"seconds,omitempty"`
+	// Absent is how many of those seconds a user's client was out of the match, on
+	// average: it had not yet sent anything, or had left before the others.
+	Absent float64 `json:"absent_seconds,omitempty"`
 	// Pcap and Replay are relative to the directory, with forward slashes.
 	Pcap   string `json:"pcap,omitempty"`
 	Replay string `json:"replay,omitempty"`
@@ -148,6 +151,9 @@ type Run struct {
 	Timing      *Timing     `json:"timing,omitempty"`
 	Achieved    *link.Stats `json:"achieved,omitempty"`
 }
+
+// PlayedSeconds is how long the average client played. Rates are over it.
+func (r *Run) PlayedSeconds() float64 { return r.Seconds - r.Absent }
 
 // LastLines comes between a command's failure and the end of its output, in a
 // run's Reason.

@@ -118,12 +118,22 @@ func TestNothingOutlivesItsRun(t *testing.T) {
 // sink listens on UDP port 2112, and answers nothing that is not its own protocol.
 const sink = "irtt server"
 
+func TestRatesLeaveOutTheTimeWhenAClientIsAway(t *testing.T) {
+	testenv.Tool(t, "ping")
+	// Each pings for a second, the second after the first.
+	const client = `sleep $((RTSMEASURE_CLIENT - 1)); ping -q -c 21 -i 0.05 server`
+	run := measuring(t, "exec --profile clean --repeat 1 --out out --server true --client", client).expect(0, "which the rates leave out")
+	if r := run.validRuns()[0]; r.Absent < 0.7 || r.PlayedSeconds() < 0.95 {
+		t.Errorf("of %v s, the clients were away for %v s", r.Seconds, r.Absent)
+	}
+}
+
 // What a client leaves in the link's queue takes time to arrive.
 func TestRateIsNeverAboveTheLinks(t *testing.T) {
 	testenv.Tool(t, "irtt")
 	const burst = `bash -c 'for _ in {1..100}; do printf %1000s >/dev/udp/$RTSMEASURE_SERVER_ADDR/2112; done'`
 	r := measuring(t, "exec --rate 1mbit --repeat 1 --clients 1 --out out --port 2112", "--server", sink, "--client", burst).expect(0).validRuns()[0]
-	if rate := float64(r.Up.Bytes) * 8 / r.Seconds; r.Up.Packets != 100 || rate > 1e6 || !r.Saturated {
+	if rate := float64(r.Up.Bytes) * 8 / r.PlayedSeconds(); r.Up.Packets != 100 || rate > 1e6 || !r.Saturated {
 		t.Errorf("%d packets at %.0f bit/s", r.Up.Packets, rate)
 	}
 	measuring(t, "exec --loss 100% --repeat 1 --out out --server true --client", burst).expect(1, "the link lost all")

@@ -244,13 +244,16 @@ func account(r *schedule.Run, captured testbed.Capture, times matchTimes, views 
 	}
 	defer raw.Close()
 	ledger := score.NewLedger(captured.Server, captured.Clients, times.Span)
-	exchanges := newExchanges(captured.Server, captured.Clients)
+	exchanges, presence := newExchanges(captured.Server, captured.Clients), newPresence(r.Profile, captured.Clients)
 	err = r.Dir.WriteFile(r.Own(r.PcapFile()), func(w io.Writer) error {
 		return capture.Annotate(w, raw, captured.Notes(r, clientName), func(p *capture.Packet) string {
 			dir, inMatch := ledger.Book(p)
 			// Fed programs connect during set-up, and the clients may say no more.
 			if inMatch || r.Plan.Fed() && p.Time.Before(times.Start) {
 				exchanges.see(p)
+			}
+			if inMatch {
+				presence.see(p)
 			}
 			if inMatch && views.replay != nil {
 				views.replay.Count(p.Time.Sub(views.zero), dir, uint64(p.Length))
@@ -262,6 +265,10 @@ func account(r *schedule.Run, captured testbed.Capture, times matchTimes, views 
 		return nil, err
 	}
 	r.Record.Pcap = r.PcapFile()
+	// Fed clients join during set-up, and a broadcast costs the same whoever has joined.
+	if !r.Plan.Fed() && !exchanges.broadcast {
+		r.Record.Absent = presence.meanAbsence(times).Seconds()
+	}
 	captured.Record(r, ledger.Traffic, ledger.Clients, times.clientsEnded.Sub(times.Start))
 	return exchanges, r.Dir.Remove(r.RawCaptureFile())
 }

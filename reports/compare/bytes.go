@@ -44,16 +44,16 @@ func hasUpSent(r *cells.Row) bool {
 
 func (r *Row) sample() {
 	runs := slices.Concat(r.before.Valid, r.after.Valid)
-	seconds := runs[0].Seconds
-	rate := slices.ContainsFunc(runs, func(run *results.Run) bool { return run.Seconds != seconds })
+	seconds := runs[0].PlayedSeconds()
+	rate := slices.ContainsFunc(runs, func(run *results.Run) bool { return run.PlayedSeconds() != seconds })
 	if rate || seconds <= 0 {
 		seconds = 1
 	}
 	change := func(bytes, packets cells.Figure) *Change {
 		// A run that sent nothing counts as one byte.
 		logRate := func(run *results.Run) float64 {
-			if rate && run.Seconds > 0 && bytes(run) > 0 {
-				return math.Log(bytes(run) / run.Seconds)
+			if rate && run.PlayedSeconds() > 0 && bytes(run) > 0 {
+				return math.Log(bytes(run) / run.PlayedSeconds())
 			}
 			return math.Log(max(bytes(run), 1) / seconds)
 		}

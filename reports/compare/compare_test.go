@@ -158,6 +158,13 @@ func TestRunsOfDifferentLengthsAreComparedAsRates(t *testing.T) {
 	}
 }
 
+func TestJoiningLaterHidesNoRise(t *testing.T) {
+	_, row := oneRow(t, Options{}, unchanged, func(r *results.Run) { r.Absent, r.Down.Bytes, r.Up.Bytes = r.Seconds/2, r.Down.Bytes*6/10, r.Up.Bytes/2 })
+	if row.Verdict != Regressed || math.Abs(*row.Down.Share-0.2) > 1e-9 {
+		t.Errorf("%s: %+v", row.Verdict, row.Down)
+	}
+}
+
 func TestUpIsWhatTheClientsSent(t *testing.T) {
 	sending := func(bytes uint64) func(*results.Run) {
 		return func(r *results.Run) { r.UpSent = &results.Sent{Packets: bytes / 100, Bytes: bytes} }

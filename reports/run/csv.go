@@ -159,6 +159,7 @@ func settingAndPlayerColumns() []csvColumn {
 		csvNumber("recovery_ms", cells.Recovery),
 		{"stalled", func(r *results.Run) string { return strconv.FormatBool(r.Stalled) }},
 		csvNumber("degraded", cells.Degraded),
+		csvPositive("absent_seconds", func(r *results.Run) float64 { return r.Absent }),
 	}
 }
 

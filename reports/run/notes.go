@@ -66,6 +66,8 @@ func (a *Report) cellNotes(c *cells.Cell) (notes []string) {
 		}
 		return ""
 	})
+	note("Share of the run before a client joined or after it left, which the rates leave out",
+		meanAbove(0.02, func(run *results.Run) float64 { return run.Absent / run.Seconds }, sheet.Percent))
 	note("No packet crossed the link", inRuns(func(run *results.Run) bool { return run.Scenario == results.Exec && cells.BothBytes(run) == 0 }))
 	note("Over the link's capacity", func(r *cells.Row) string {
 		return inRuns(func(run *results.Run) bool { return run.Saturated })(r) + overload(r)

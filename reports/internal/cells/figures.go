@@ -49,13 +49,13 @@ func sent(read func(*results.Sent) *uint64, received Figure) Figure {
 	}
 }
 
-// Kbits turns bytes into kbit/s over the length of the match.
+// Kbits turns bytes into kbit/s over the time played.
 func Kbits(bytes Figure) Figure {
 	return func(r *results.Run) float64 {
-		if r.Seconds <= 0 {
+		if r.PlayedSeconds() <= 0 {
 			return math.NaN()
 		}
-		return bytes(r) * 8 / 1000 / r.Seconds
+		return bytes(r) * 8 / 1000 / r.PlayedSeconds()
 	}
 }
 

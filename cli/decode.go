@@ -53,7 +53,8 @@ func decodeCapture(out io.Writer, name string, frames []int) error {
 	logs := filepath.Join(filepath.Dir(name), results.LogsFolder, strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
 	setup, err := loadDecoderSetup(logs + decode.SetupSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s cannot be decoded without %s, which run and play write beside their captures", name, logs+decode.SetupSuffix)
+		return fmt.Errorf("%s cannot be decoded without %s. Only the built-in protocols leave that file; for a capture of your own programs, use 'rtsmeasure analyze'",
+			name, logs+decode.SetupSuffix)
 	}
 	if err != nil {
 		return err

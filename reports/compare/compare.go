@@ -47,8 +47,8 @@ type Row struct {
 	Down    *Change `json:"down,omitempty"`
 	Up      *Change `json:"up,omitempty"`
 	Verdict Verdict `json:"verdict"`
-	// Detail gives the figures behind a verdict on the view, or the repeats that
-	// would settle one on bytes.
+	// Detail gives the figures behind a verdict on the view, or what would settle
+	// another verdict.
 	Detail string `json:"detail,omitempty"`
 	// ViewCompared says that both sides have view figures, and that they were judged.
 	ViewCompared bool `json:"view_compared"`
@@ -132,8 +132,9 @@ func builds(s *cells.Set) []string {
 // matchRows gives a verdict only to the rows that cannot be compared.
 func matchRows(before, after *cells.Set) []Row {
 	renamed := map[string]string{}
-	if old, fresh := builds(before), builds(after); len(old) == 1 && len(fresh) == 1 && old[0] != fresh[0] {
-		renamed[old[0]] = fresh[0]
+	oldBuilds, freshBuilds := builds(before), builds(after)
+	if len(oldBuilds) == 1 && len(freshBuilds) == 1 && oldBuilds[0] != freshBuilds[0] {
+		renamed[oldBuilds[0]] = freshBuilds[0]
 	}
 	freshCells := map[[2]string]*cells.Cell{}
 	for _, c := range after.Cells {
@@ -161,6 +162,9 @@ func matchRows(before, after *cells.Set) []Row {
 			}
 			matched[row.after] = true
 			row.Verdict = incomparable(r, row.after, sameProfile[old.Profile] && fresh != nil && sameMatch(old, fresh))
+			if row.Verdict == Missing && !r.Build && len(oldBuilds) > 0 {
+				row.Detail = "OLD was measured with --against; give NEW the same"
+			}
 			rows = append(rows, row)
 		}
 	}

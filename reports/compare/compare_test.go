@@ -159,7 +159,9 @@ func TestRunsOfDifferentLengthsAreComparedAsRates(t *testing.T) {
 }
 
 func TestJoiningLaterHidesNoRise(t *testing.T) {
-	_, row := oneRow(t, Options{}, unchanged, func(r *results.Run) { r.Absent, r.Down.Bytes, r.Up.Bytes = r.Seconds/2, r.Down.Bytes*6/10, r.Up.Bytes/2 })
+	_, row := oneRow(t, Options{}, unchanged, func(r *results.Run) {
+		r.Absent, r.Down.Bytes, r.Up.Bytes = r.Seconds/2, r.Down.Bytes*6/10, r.Up.Bytes/2
+	})
 	if row.Verdict != Regressed || math.Abs(*row.Down.Share-0.2) > 1e-9 {
 		t.Errorf("%s: %+v", row.Verdict, row.Down)
 	}
@@ -209,8 +211,8 @@ func TestSavingBytesAtTheViewsExpenseFails(t *testing.T) {
 		"age is no longer measured":                  func(r *results.Run) { r.View.AgeP50 = nil },
 		"no longer log health":                       func(r *results.Run) { r.View.LoggedFields = nil },
 		"NEW has none":                               func(r *results.Run) { r.View = nil },
-		"leaks in NEW (it gives away identity)":      func(r *results.Run) { r.Privileges = []string{results.StableIDs} },
-		"clients track 40.0% of hidden units, first unit tank7 by player 2 at 1.5 s of seed 1": func(r *results.Run) {
+		"leaks in NEW (it leaks identity)":           func(r *results.Run) { r.Privileges = []string{results.StableIDs} },
+		"it leaks: clients hold 40.0% of the hidden units, first unit tank7 by player 2 at 1.5 s of seed 1": func(r *results.Run) {
 			r.View.Hidden, r.View.FirstLeak = new(0.4), &results.Leak{Player: 2, Unit: "tank7", At: 1.5}
 		},
 	} {

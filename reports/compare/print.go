@@ -27,11 +27,17 @@ func (c *Comparison) Print(w io.Writer, f reports.Format) error {
 		outcome.Title = "NEW against OLD"
 		return c.writeMarkdown(w, outcome)
 	}
-	return sheet.Text(w, append(changeTables(c.rows()), sheet.Table{Notes: []string{comparisonLegend}}, outcome)...)
+	return sheet.Text(w, append(changeTables(c.rows()), c.legend(), outcome)...)
 }
 
-const comparisonLegend = "Geometric means of wire bytes, or of rates where the runs differ in length. Up is what the clients sent. The intervals of the changes hold all together with 95% confidence. " +
-	"Runs with equal seeds are paired, except where the number of repeats is starred."
+func (c *Comparison) legend() sheet.Table {
+	text := "Geometric means of the wire bytes of all players together, or of their rates where the times played differ. " +
+		"Up is what the clients sent. The intervals of the changes hold all together with 95% confidence."
+	if slices.ContainsFunc(c.rows(), func(r Row) bool { return r.Down != nil && !r.Paired }) {
+		text += " A star after n means that the sides share too few seeds to be compared seed by seed."
+	}
+	return sheet.Table{Notes: []string{text}}
+}
 
 func (c *Comparison) writeMarkdown(w io.Writer, outcome sheet.Table) error {
 	notable := func(r Row) bool { return r.Verdict != NoChange && r.Verdict != NoInterval }
@@ -42,7 +48,7 @@ func (c *Comparison) writeMarkdown(w io.Writer, outcome sheet.Table) error {
 		folded = list.Filter(c.Cells, func(r Row) bool { return !notable(r) })
 	}
 	var b strings.Builder
-	if err := sheet.Markdown(&b, slices.Concat([]sheet.Table{outcome}, changeTables(shown), []sheet.Table{{Notes: []string{comparisonLegend}}})...); err != nil {
+	if err := sheet.Markdown(&b, slices.Concat([]sheet.Table{outcome}, changeTables(shown), []sheet.Table{c.legend()})...); err != nil {
 		return err
 	}
 	if len(folded) > 0 {

@@ -37,9 +37,9 @@ func (r *Row) newLeak() string {
 	old, fresh := r.before.Mean(cells.Hidden), r.after.Mean(cells.Hidden)
 	switch leak := r.after.Leak(); {
 	case leak == cells.HiddenUnits && (r.before.Leak() < leak || fresh > 2*old+0.01):
-		return fmt.Sprintf("clients track %s of hidden units", sheet.Percent(fresh)) + r.after.FirstLeak()
+		return fmt.Sprintf("it leaks: clients hold %s of the hidden units", sheet.Percent(fresh)) + r.after.FirstLeak()
 	case leak > max(r.before.Leak(), cells.NoLeak):
-		return "it gives away " + leak.String()
+		return "it leaks " + leak.String()
 	}
 	return ""
 }

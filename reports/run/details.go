@@ -97,6 +97,7 @@ func spentTables(c *cells.Cell) []sheet.Table {
 		}
 		t.Rows = append(t.Rows, line)
 	}
+	t.Notes = []string{"Sightings are units that appear or go. Control is the protocol's own headers, acknowledgements, checks and resends. Any other item but positions is a field."}
 	return ifRows(t)
 }
 

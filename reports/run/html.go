@@ -49,19 +49,20 @@ var (
 
 // document is what the page's template shows.
 type document struct {
-	Answer, Warnings, Legend, Glossary []string
-	Tables, HeadToHead                 []sheet.Table
-	Findings                           []thesis.Finding
-	Thresholds                         string
-	Opening, Overview, Sweeps          []illustration
-	Several                            bool
-	Cases                              []caseSection
-	Omissions                          []string
-	HasReplays                         bool
-	Replays                            []cellReplays
-	ReplayNotes                        []string
-	Invalid, Settings                  sheet.Table
-	Scored                             bool
+	Answer, Warnings, Glossary []string
+	Legend, WideLegend         []string
+	Tables, HeadToHead         []sheet.Table
+	Findings                   []thesis.Finding
+	Thresholds                 string
+	Opening, Overview, Sweeps  []illustration
+	Several                    bool
+	Cases                      []caseSection
+	Omissions                  []string
+	HasReplays                 bool
+	Replays                    []cellReplays
+	ReplayNotes                []string
+	Invalid, Settings          sheet.Table
+	Scored                     bool
 
 	// files is every illustration, by the name of its file.
 	files map[string]template.HTML
@@ -124,7 +125,7 @@ func (a *Report) title() string {
 func newDocument(all *Report) *document {
 	a := &Report{all.OnFirst(mostProfiles), all.findings, all.combatLockstep}
 	d := &document{
-		Answer: a.answer(), Legend: a.legend(true), Glossary: a.glossary(), Findings: a.findings, Thresholds: thesis.Thresholds(),
+		Answer: a.answer(), Legend: a.legend(false), WideLegend: a.legend(true), Glossary: a.glossary(), Findings: a.findings, Thresholds: thesis.Thresholds(),
 		Invalid: all.invalidRuns(), Settings: all.settings(), Scored: cells.Any(a.Cells, (*cells.Row).HasView), files: map[string]template.HTML{},
 		Warnings: list.Filter(all.caveats(), func(note string) bool { return !strings.HasPrefix(note, "- ") }),
 	}

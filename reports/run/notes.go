@@ -75,7 +75,7 @@ func (a *Report) cellNotes(c *cells.Cell) (notes []string) {
 	note("Stalled, with data undelivered although the link had room", inRuns(cells.Undelivered))
 	note("Packets lost at a full queue, a run", meanAbove(0, cells.Overflowed, fixed(1)))
 	note("Share of the match spent stalled", meanAbove(0, cells.StalledShare, sheet.Percent))
-	note("Hidden units that clients tracked", func(r *cells.Row) string {
+	note("Leak: hidden units that clients held", func(r *cells.Row) string {
 		if r.Leak() != cells.HiddenUnits {
 			return ""
 		}

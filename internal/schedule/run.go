@@ -17,7 +17,7 @@ type Run struct {
 	Plan   *plan.Plan
 	Dir    *results.Dir
 	Record results.Run
-	// Jobs is the most runs that may be under way with this one.
+	// Jobs is how many matches like this one are played at a time.
 	Jobs int
 	// Release gives the run's share of the machine to the next run, before this
 	// one has ended.
@@ -27,6 +27,14 @@ type Run struct {
 	// matches ends when every run of the round has been released.
 	matches context.Context
 	files   []string
+}
+
+// ReleaseAt calls Release at a time, so that the next run is set up while this one ends.
+// A run that has the machine to itself keeps it.
+func (r *Run) ReleaseAt(t time.Time) {
+	if r.Jobs > 1 {
+		time.AfterFunc(time.Until(t), r.Release)
+	}
 }
 
 // AfterMatches calls f once no match is being played or still due, unless it is stopped first.

@@ -18,6 +18,10 @@ import (
 // maxAttempts is a run and two reruns. Resuming a plan allows as many again.
 const maxAttempts = 3
 
+// maxUnderWay bounds all the runs that have begun, as a multiple of those that play. The
+// others are being set up, drained or scored.
+const maxUnderWay = 3
+
 // Runner makes one run and fills in its record. An error made by [Invalidf]
 // spoils only that run; any other stops the plan.
 type Runner interface {
@@ -113,11 +117,12 @@ func (s *Scheduler) runAll(parent context.Context, attempts []plan.Attempt, capa
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	room, files := semaphore.NewWeighted(capacity.total), semaphore.NewWeighted(capacity.files)
+	underWay := semaphore.NewWeighted(maxUnderWay * capacity.total)
 	matches, endMatches := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	for _, a := range attempts {
 		weight := capacity.weight(a)
-		if files.Acquire(ctx, capacity.filesOf(a)) != nil || room.Acquire(ctx, weight) != nil {
+		if files.Acquire(ctx, capacity.filesOf(a)) != nil || underWay.Acquire(ctx, weight) != nil || room.Acquire(ctx, weight) != nil {
 			break
 		}
 		r := &Run{
@@ -126,6 +131,7 @@ func (s *Scheduler) runAll(parent context.Context, attempts []plan.Attempt, capa
 		}
 		running.Go(func() {
 			defer r.Release()
+			defer underWay.Release(weight)
 			defer files.Release(capacity.filesOf(a))
 			if err := s.attempt(ctx, r); err != nil {
 				stop(err)

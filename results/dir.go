@@ -142,9 +142,12 @@ func (d *Dir) CreateFolder(name string) error {
 	return d.located(d.makeFolder(name))
 }
 
+// PartialSuffix is added to the name of a file until [Dir.WriteFile] has written all of it.
+const PartialSuffix = ".partial"
+
 // WriteFile writes a file whole or not at all.
 func (d *Dir) WriteFile(name string, write func(io.Writer) error) error {
-	partial := name + ".partial"
+	partial := name + PartialSuffix
 	f, err := d.CreateFile(partial)
 	if err != nil {
 		return err

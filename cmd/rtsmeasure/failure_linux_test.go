@@ -72,11 +72,31 @@ func checkResumes(t *testing.T, stopped *invocation, line string) {
 			t.Errorf("%s was made again", pcap)
 		}
 	}
-	eachFile(t, resumed.out(), func(path string, _ fs.FileInfo) {
-		if strings.Contains(path, ".raw.") || strings.HasSuffix(path, ".partial") {
-			t.Errorf("%s was left behind", path)
+	resumed.checkNothingIsHalfWritten()
+}
+
+func (i *invocation) checkNothingIsHalfWritten() {
+	i.t.Helper()
+	eachFile(i.t, i.out(), func(path string, _ fs.FileInfo) {
+		if strings.Contains(path, ".raw.") || strings.HasSuffix(path, results.PartialSuffix) {
+			i.t.Errorf("%s was left behind", path)
 		}
 	})
+}
+
+func TestAMatchThatFailsWhileItIsScoredLeavesOnlyItsCapture(t *testing.T) {
+	t.Parallel()
+	run := measuring(t, oneByOne+" --repeat 1 --duration 4s").start()
+	client := run.awaitChild("__node blue")
+	eventually(t, "the scorer to begin", func() bool {
+		begun, _ := filepath.Glob(run.out("runs", "*", "*.pcapng"+results.PartialSuffix))
+		return len(begun) > 0
+	})
+	testenv.Must(t, syscall.Kill(client, syscall.SIGKILL))
+	if first := run.expect(0).results().Runs[0]; first.Valid || first.Pcap == "" {
+		t.Errorf("got %+v", first)
+	}
+	run.checkNothingIsHalfWritten()
 }
 
 func TestInterruptKeepsFinishedRuns(t *testing.T) {

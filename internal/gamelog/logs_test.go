@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
+	"github.com/rtsmeasure/rtsmeasure/internal/score/scoretest"
 	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts/protocol/state"
@@ -226,13 +227,10 @@ func TestARelayScoresAsABuiltInProtocolWithTheSameRows(t *testing.T) {
 	const delay = 130 * time.Millisecond
 	truth, err := truthOf(t, serverWrites())
 	testenv.Must(t, err)
-	m, err := virtual.Play(virtual.Options{Protocol: state.Protocol(), Source: truth, Link: virtual.Link{Delay: delay}})
+	o := virtual.Options{Protocol: state.Protocol(), Source: truth, Link: virtual.Link{Delay: delay}}
+	m, err := virtual.Play(o)
 	testenv.Must(t, err)
-	played := score.Played{Protocol: state.Protocol(), Source: truth, Host: m.Host.Log(), End: truth.Duration() + time.Second}
-	for i := range m.Logs {
-		played.Logs = append(played.Logs, &m.Logs[i])
-	}
-	views, err := score.CompareViews(played, nil)
+	views, err := score.CompareViews(scoretest.Played(o, m), nil)
 	testenv.Must(t, err)
 	got, _, err := scored(t, truth, relay{late: delay, withTick: true}.writes())
 	testenv.Must(t, err)

@@ -16,7 +16,8 @@
 // The time of tick 0 is on the machine's clock. It paces the players' scripts
 // and lines up the logs; no protocol is ever told it.
 //
-// A scorer says Loaded, may be told MatchesOver, and says Scored.
+// A scorer may be started before its match. It says Loaded, is told Played and
+// perhaps MatchesOver, and says Scored.
 //
 // A live match has no script or length of its own. Between Start and Drained:
 //
@@ -115,8 +116,13 @@ const (
 	Failed  Stage = "failed"
 )
 
-// MatchesOver tells a scorer that has loaded that it may use every core.
-const MatchesOver Stage = "matches over"
+// What a scorer is told, in turn.
+const (
+	// Played says that the capture and the logs are complete.
+	Played Stage = "played"
+	// MatchesOver says that it may use every core.
+	MatchesOver Stage = "matches over"
+)
 
 // What is said during a live match.
 const (

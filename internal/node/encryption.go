@@ -41,14 +41,18 @@ func (s *secrets) Write(line []byte) (int, error) {
 	return s.keys.Write(line)
 }
 
-// finish completes the trace, and returns the session keys.
-func (s *secrets) finish() (keys string, err error) {
-	if s.trace == nil {
-		return "", nil
-	}
+// sessionKeys returns the keys of the handshakes so far.
+func (s *secrets) sessionKeys() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.keys.String(), s.trace.Close()
+	return s.keys.String()
+}
+
+func (s *secrets) closeTrace() error {
+	if s.trace == nil {
+		return nil
+	}
+	return s.trace.Close()
 }
 
 // serverOptions returns those of a server. An encrypted one has its trace on descriptor 4.

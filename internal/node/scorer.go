@@ -3,11 +3,9 @@ package node
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"io"
 	"net/netip"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
-	"github.com/rtsmeasure/rtsmeasure/internal/decode"
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -47,171 +44,128 @@ type Scores struct {
 	Rejected int
 }
 
+// scorer reads a run's files, and can do so while the match is still writing them.
+type scorer struct {
+	*node
+	files *Scoring
+	dir   *results.Dir
+	// complete is closed once the files have stopped growing.
+	complete chan struct{}
+}
+
 func (n *node) score(ctx context.Context) error {
 	// A scorer holds every client at once, so it trades a little time for memory.
 	debug.SetGCPercent(50)
 	n.tell(Signal{Stage: Loaded})
-	go func() {
-		if _, err := n.await(ctx, MatchesOver); err == nil {
-			runtime.SetDefaultGOMAXPROCS()
-		}
-	}()
-	files := n.spec.Scoring
-	dir, err := results.Open(files.Dir)
+	dir, err := results.Open(n.spec.Scoring.Dir)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	log, err := readServerLog(dir, files.ServerLog)
-	if err != nil {
-		return err
-	}
-	played := score.Played{
-		Protocol: n.protocol.Protocol, Source: n.source, Options: n.spec.Options,
-		Host: log.HostLog, Late: log.Late, End: log.Span.End.Sub(log.Span.Start), Outages: files.Outages,
-	}
-	for _, name := range files.ClientLogs {
-		f, err := dir.Open(name)
-		if err != nil {
-			return err
+	s := &scorer{node: n, files: n.spec.Scoring, dir: dir, complete: make(chan struct{})}
+	go func() {
+		// If the parent is gone, the files are cut off, and reading them fails.
+		_, _ = n.await(ctx, Played)
+		close(s.complete)
+		if _, err := n.await(ctx, MatchesOver); err == nil {
+			runtime.SetDefaultGOMAXPROCS()
 		}
-		defer f.Close()
-		played.Logs = append(played.Logs, f)
+	}()
+	scores, err := s.scores()
+	if err == nil {
+		n.tell(Signal{Stage: Scored, Scores: scores})
 	}
+	return err
+}
 
-	var recorder *score.ReplayRecorder
-	if files.Replay != "" {
-		recorder = score.NewReplayRecorder(n.source)
+// open opens one of the run's files, until the process ends.
+func (s *scorer) open(name string) (io.Reader, error) {
+	f, err := s.dir.Open(name)
+	return growingFile{f, s.complete}, err
+}
+
+func (s *scorer) serverLog() (*ServerLog, error) {
+	f, err := s.open(s.files.ServerLog)
+	if err != nil {
+		return nil, err
 	}
-	scores := Scores{Timing: timing(log), Rejected: log.Rejected, Spent: spent(log.Spent)}
+	return ReadServerLog(f)
+}
+
+func (s *scorer) scores() (*Scores, error) {
+	log, err := s.serverLog()
+	if err != nil {
+		return nil, err
+	}
+	var recorder *score.ReplayRecorder
+	if s.files.Replay != "" {
+		recorder = score.NewReplayRecorder(s.source)
+	}
+	var scores Scores
 	// Each pass decodes every packet, and neither needs the other's result.
 	var passes errgroup.Group
 	passes.Go(func() (err error) {
-		scores.Views, err = score.CompareViews(played, recorder)
+		scores.Views, err = s.compareViews(log, recorder)
 		return err
 	})
-	passes.Go(func() error { return n.readCapture(dir, log, recorder, &scores) })
-	if err := passes.Wait(); err != nil {
+	passes.Go(func() (err error) {
+		scores.Thesis, err = s.annotate()
 		return err
+	})
+	failure := passes.Wait()
+	// A log that is cut off would be the cause of any other failure.
+	span, err := log.Span()
+	if err := cmp.Or(err, failure); err != nil {
+		return nil, err
 	}
-	if recorder != nil {
-		if err := dir.SaveReplay(files.Replay, recorder.Finish()); err != nil {
-			return err
-		}
-	}
-	n.tell(Signal{Stage: Scored, Scores: &scores})
-	return nil
-}
-
-// readCapture counts the capture and writes its annotated copy, in one pass.
-func (n *node) readCapture(dir *results.Dir, log serverLog, recorder *score.ReplayRecorder, scores *Scores) error {
-	files := n.spec.Scoring
-	raw, err := dir.Open(files.RawCapture)
+	ledger, err := s.count(span, recorder)
 	if err != nil {
-		return err
-	}
-	defer raw.Close()
-	var trace *os.File
-	if files.Trace != "" {
-		trace, err = dir.Open(files.Trace)
-		if err != nil {
-			return err
-		}
-		defer trace.Close()
-	}
-	setup := decode.Setup{
-		Protocol: n.spec.Protocol, FirstPort: n.protocol.FirstPort, Rules: n.source.Rules(), Options: n.spec.Options, Transport: n.spec.Transport,
-		Server: n.spec.Server, Clients: files.Clients,
-	}
-	decoder, comment := decode.New(n.protocol.Protocol, setup, trace), decode.NewComment(setup.Rules)
-	ledger, thesis := score.NewLedger(n.spec.Server, files.Clients, log.Span), score.NewThesisCounter(log.RemovalLoops)
-	clock := tickClock{rules: setup.Rules, log: &log}
-	describe := func(p *capture.Packet) string {
-		dir, inMatch := ledger.Book(p)
-		if inMatch && recorder != nil {
-			recorder.Count(p.Time.Sub(log.Span.Start), dir, uint64(p.Length))
-		}
-		text := comment.Take(decoder.Next(p, func(route decode.Route, ch rts.Channel, message rts.Message) {
-			if len(message.Ticks) == 0 && len(message.Events)+len(message.Orders) > 0 {
-				message.Ticks = []rts.Tick{clock.at(p.Time)}
-			}
-			comment.Add(message)
-			if route.Direction == rts.Down {
-				thesis.Add(route.Player, ch, message)
-			}
-		}))
-		if text != "" && !inMatch {
-			return "set-up, " + text
-		}
-		return text
-	}
-	files.Notes.Keys = log.Keys
-	err = dir.WriteFile(files.Pcap, func(w io.Writer) error { return capture.Annotate(w, raw, files.Notes, describe) })
-	if err != nil {
-		return err
+		return nil, err
 	}
 	scores.Traffic, scores.Clients = ledger.Traffic, ledger.Clients
-	if n.protocol.NewDecoder != nil {
-		scores.Thesis = &thesis.Count
+	scores.Timing, scores.Rejected, scores.Spent = log.timing(), log.Rejected, log.spent()
+	if recorder != nil {
+		err = s.dir.SaveReplay(s.files.Replay, recorder.Finish())
 	}
-	return cmp.Or(decoder.Err(), dir.WriteFile(files.DecoderSetup, setup.Write))
+	return &scores, err
 }
 
-// tickClock dates the messages that carry no tick of their own.
-type tickClock struct {
-	rules *rts.Rules
-	log   *serverLog
-	slots int // that have begun
-	tick  rts.Tick
-}
-
-// at returns the server's tick at a time, which is not before the last one asked about.
-func (c *tickClock) at(t time.Time) rts.Tick {
-	elapsed := t.Sub(c.log.Span.Start)
-	for c.slots < len(c.log.Slots) && c.rules.Time(rts.Tick(c.slots+1))+c.log.Late[c.slots] <= elapsed {
-		if !c.log.Slots[c.slots].Stalled {
-			c.tick++
+func (s *scorer) compareViews(log *ServerLog, recorder *score.ReplayRecorder) (score.Views, error) {
+	played := score.Played{
+		Protocol: s.protocol.Protocol, Source: s.source, Options: s.spec.Options, Outages: s.files.Outages,
+		Slots: log.slots, End: func() time.Duration { return log.End.Sub(log.Start) },
+	}
+	for _, name := range s.files.ClientLogs {
+		f, err := s.open(name)
+		if err != nil {
+			return score.Views{}, err
 		}
-		c.slots++
+		played.Logs = append(played.Logs, f)
 	}
-	return c.tick
+	return score.CompareViews(played, recorder)
 }
 
-func readServerLog(dir *results.Dir, name string) (log serverLog, err error) {
-	f, err := dir.Open(name)
+// count books the capture's bytes. It needs the match's end, but no decoding, so it is quick.
+func (s *scorer) count(span score.Span, recorder *score.ReplayRecorder) (*score.Ledger, error) {
+	raw, err := s.open(s.files.RawCapture)
 	if err != nil {
-		return log, err
+		return nil, err
 	}
-	defer f.Close()
-	if err := json.NewDecoder(f).Decode(&log); err != nil {
-		return log, fmt.Errorf("%s: %w", name, err)
+	reader, err := capture.NewReader(raw)
+	if err != nil {
+		return nil, err
 	}
-	return log, nil
-}
-
-// spent adds up the players' payload. It is nil for a protocol that does not itemize.
-func spent(players []map[string]float64) (sum map[string]float64) {
-	for _, items := range players {
-		if sum == nil {
-			sum = map[string]float64{}
+	ledger := score.NewLedger(s.spec.Server, s.files.Clients, span)
+	for {
+		p, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return ledger, nil
+		} else if err != nil {
+			return nil, err
 		}
-		for item, bytes := range items {
-			sum[item] += bytes
-		}
-	}
-	return sum
-}
-
-func timing(log serverLog) results.Timing {
-	t := results.Timing{
-		TickLateP50: score.PercentileMS(log.Late, 50),
-		TickLateP99: score.PercentileMS(log.Late, 99),
-		TickLateMax: score.PercentileMS(log.Late, 100),
-	}
-	for _, slot := range log.Slots {
-		if slot.Stalled {
-			t.Stalls++
+		dir, inMatch := ledger.Book(p)
+		if inMatch && recorder != nil {
+			recorder.Count(p.Time.Sub(span.Start), dir, uint64(p.Length))
 		}
 	}
-	return t
 }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -11,15 +10,6 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
 	"github.com/rtsmeasure/rtsmeasure/rts/transport"
 )
-
-// serverLog is the server's record of a match.
-type serverLog struct {
-	Span score.Span `json:"span"`
-	match.HostLog
-	Late []time.Duration `json:"late_ns"`
-	// Keys are the session keys of an encrypted run, which end with it.
-	Keys string `json:"keys,omitempty"`
-}
 
 func (n *node) serve(ctx context.Context) error {
 	loop := transport.NewLoop()
@@ -54,27 +44,26 @@ func (n *node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var log serverLog
-	log.Late, err = n.tick(ctx, loop, host, zero)
-	if err != nil {
+	log := newServerLogWriter(n.log, logStart{Start: zero, Keys: secrets.sessionKeys()})
+	if err := n.tick(ctx, loop, host, zero, log); err != nil {
 		return err
 	}
 	loop.Do(host.Finish)
-	log.Span.Start = zero
-	log.Span.End, err = n.drain(ctx, cs)
+	end, err := n.drain(ctx, cs)
 	if err != nil {
 		return err
 	}
 
-	loop.Do(func(time.Duration) { log.HostLog = host.Log() })
-	return n.end(ctx, cs, zero, func() (err error) {
-		log.Keys, err = secrets.finish()
-		return errors.Join(err, json.NewEncoder(n.log).Encode(log))
+	var totals match.HostLog
+	loop.Do(func(time.Duration) { totals = host.Log() })
+	return n.end(ctx, cs, zero, func() error {
+		last := logEnd{End: end, Rejected: totals.Rejected, RemovalLoops: totals.RemovalLoops, Spent: totals.Spent}
+		return errors.Join(secrets.closeTrace(), log.finish(last))
 	})
 }
 
-// tick plays the match, and returns how late each slot began.
-func (n *node) tick(ctx context.Context, loop *transport.Loop, host *match.Host, zero time.Time) ([]time.Duration, error) {
+// tick plays the match, and logs each slot.
+func (n *node) tick(ctx context.Context, loop *transport.Loop, host *match.Host, zero time.Time, log *serverLogWriter) error {
 	rules := n.source.Rules()
 	stepped := loop.Clock(zero) // when the world's present tick was due
 	n.draw.Store(new(func() Signal {
@@ -87,26 +76,27 @@ func (n *node) tick(ctx context.Context, loop *transport.Loop, host *match.Host,
 	defer n.draw.Store(nil)
 
 	timeline := n.newTimeline(zero, nil)
-	late := make([]time.Duration, 0, rules.TickAt(n.source.Duration()))
-	for {
-		at := rules.Time(rts.Tick(len(late) + 1))
+	for played := rts.Tick(0); ; played++ {
+		at := rules.Time(played + 1)
 		over, err := timeline.reach(ctx, at)
-		if err == nil && len(late) > int(rules.TickAt(timeline.length)) {
+		if err == nil && played > rules.TickAt(timeline.length) {
 			err = errors.New("it heard of the match's end only after playing past it")
 		}
 		if over || err != nil {
-			return late, err
+			return err
 		}
+		var slot score.Slot
 		loop.Do(func(now time.Duration) {
-			due, before := loop.Clock(zero)+at, host.World.Tick()
-			late = append(late, now-due)
+			due := loop.Clock(zero) + at
 			err = host.Tick(now)
-			if host.World.Tick() > before {
+			slot = score.Slot{Slot: host.LastSlot(), Late: now - due}
+			if !slot.Stalled {
 				stepped = due
 			}
 		})
 		if err != nil {
-			return late, err
+			return err
 		}
+		log.add(slot)
 	}
 }

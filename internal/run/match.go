@@ -29,8 +29,6 @@ const (
 	captureBytesPerUnit = 1 << 10
 )
 
-const serverLogSuffix = ".server.json"
-
 func clientLogSuffix(p rts.Player) string { return "." + p.String() + ".events" }
 
 // Played is what a finished match hands on to scoring.
@@ -39,9 +37,12 @@ type Played struct {
 	captured testbed.Capture
 	// delays has the server's and then each client's.
 	delays []node.Delays
+	// scorer is nil unless one has been following the match.
+	scorer *scorer
 }
 
 // Play takes the match of a spec through a testbed. It fills in the rest of the spec.
+// Unless the match is live, [Runner.Score] must follow a Play that succeeds.
 func (rr *Runner) Play(ctx context.Context, r *schedule.Run, spec node.Spec, driver Driver) (played Played, err error) {
 	done := rr.scoring.play()
 	defer done()
@@ -52,6 +53,7 @@ func (rr *Runner) Play(ctx context.Context, r *schedule.Run, spec node.Spec, dri
 	}
 	started := sync.OnceFunc(func() { <-rr.starting })
 	defer started()
+	began := time.Now()
 
 	config := netns.Config{Clients: r.Clients}
 	options := capture.LiveOptions{BufferBytes: r.Size.Units * captureBytesPerUnit * max(r.Clients/2, 1)}
@@ -68,16 +70,25 @@ func (rr *Runner) Play(ctx context.Context, r *schedule.Run, spec node.Spec, dri
 		return played, err
 	}
 	played.spec = spec
-	err = withNodes(r, func(nodes *Nodes) error {
-		m := &Match{Nodes: nodes, Testbed: b, run: r, spec: spec}
-		err := m.load(ctx)
-		started()
-		if err == nil {
-			played.delays, err = m.play(ctx, driver)
-		}
-		played.captured, err = b.Stop(err)
-		return err
-	})
+	nodes, err := newNodes(r, ".stderr.log")
+	if err != nil {
+		return played, err
+	}
+	m := &Match{Nodes: nodes, Testbed: b, run: r, spec: spec, began: began}
+	err = m.load(ctx)
+	// A live match's length is not known yet, and scoring needs it.
+	if err == nil && !spec.Live {
+		played.scorer, err = rr.follow(r, spec, b.Addresses())
+	}
+	started()
+	if err == nil {
+		played.delays, err = m.play(ctx, driver)
+	}
+	played.captured, err = b.Stop(err)
+	err = nodes.close(err)
+	if err != nil && played.scorer != nil {
+		_ = played.scorer.close(nil) // The match's failure is the one to report.
+	}
 	if dead := schedule.DeadDirection(r.Record.Achieved); dead != "" && errors.Is(err, errLate) {
 		err = schedule.Invalidf("set-up could not finish: %s", dead)
 	}
@@ -103,8 +114,8 @@ type Match struct {
 
 	run  *schedule.Run
 	spec node.Spec
-	// epoch is when the nodes were told to connect.
-	epoch time.Time
+	// began is when work on the testbed began, and epoch when the nodes were told to connect.
+	began, epoch time.Time
 }
 
 // Start tells the nodes and the links when tick 0 is.
@@ -147,7 +158,7 @@ func (m *Match) load(ctx context.Context) error {
 		}
 		return m.Nodes.start(name, spec, host.Start, logs...)
 	}
-	serverLogs := []string{serverLogSuffix}
+	serverLogs := []string{node.ServerLogSuffix}
 	if m.spec.Transport != transport.Plain {
 		serverLogs = append(serverLogs, decode.TraceSuffix)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/process"
 	"github.com/rtsmeasure/rtsmeasure/internal/schedule"
+	"github.com/rtsmeasure/rtsmeasure/results"
 )
 
 // errLate is what waiting for nodes gives when their time is up.
@@ -25,7 +26,10 @@ var errLate = errors.New("no answer")
 
 // Nodes are the processes of one run: a server and then the clients, or a scorer.
 type Nodes struct {
-	stderr  *os.File
+	dir        *results.Dir
+	stderrName string
+	stderr     *os.File
+
 	group   process.Group
 	all     []*Node
 	reports chan report
@@ -49,30 +53,33 @@ type report struct {
 	err error
 }
 
-// withNodes lends out an empty set of nodes, and ends those that were started.
-// What they wrote to standard error is kept, and an error points to it.
-func withNodes(r *schedule.Run, use func(*Nodes) error) error {
-	name := r.LogFile(".stderr.log")
+// newNodes returns an empty set of nodes, whose standard error goes to one of a run's logs.
+func newNodes(r *schedule.Run, stderrSuffix string) (*Nodes, error) {
+	name := r.LogFile(stderrSuffix)
 	stderr, err := r.Create(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer stderr.Close()
-	nodes := &Nodes{stderr: stderr, reports: make(chan report), closing: make(chan struct{})}
-	err = use(nodes)
-	close(nodes.closing)
+	return &Nodes{dir: r.Dir, stderrName: name, stderr: stderr, reports: make(chan report), closing: make(chan struct{})}, nil
+}
+
+// close ends the nodes, and returns the error with which their work ended. What they wrote
+// to standard error is kept, and the error points to it.
+func (ns *Nodes) close(err error) error {
+	defer ns.stderr.Close()
+	close(ns.closing)
 	// Each has either said that its work is written, or is not to finish it.
-	nodes.group.Stop(0)
-	for _, n := range nodes.all {
+	ns.group.Stop(0)
+	for _, n := range ns.all {
 		n.in.Close()
 	}
-	nodes.readers.Wait()
+	ns.readers.Wait()
 
-	if info, statErr := stderr.Stat(); statErr == nil && info.Size() == 0 {
-		return cmp.Or(r.Dir.Remove(name), err)
+	if info, statErr := ns.stderr.Stat(); statErr == nil && info.Size() == 0 {
+		return cmp.Or(ns.dir.Remove(ns.stderrName), err)
 	}
 	if err != nil {
-		return fmt.Errorf("%w (see %s)", err, name)
+		return fmt.Errorf("%w (see %s)", err, ns.stderrName)
 	}
 	return nil
 }

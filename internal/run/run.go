@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/plan"
@@ -26,6 +28,8 @@ type Runner struct {
 	// a time leave the matches that are under way undisturbed.
 	starting chan struct{}
 	scoring  *scoringCores
+	// following counts the scorers that work beside their matches.
+	following *semaphore.Weighted
 
 	mu sync.Mutex
 	// last is the match built most recently. The plan's order brings together the
@@ -42,7 +46,7 @@ type builtMatch struct {
 // NewRunner returns a runner that suits the machine's cores.
 func NewRunner() *Runner {
 	cores := runtime.GOMAXPROCS(0)
-	return &Runner{starting: make(chan struct{}, 2*cores), scoring: newScoringCores(cores)}
+	return &Runner{starting: make(chan struct{}, 2*cores), scoring: newScoringCores(cores), following: semaphore.NewWeighted(int64(2 * cores))}
 }
 
 // Run plays the run's match and scores it.
@@ -80,6 +84,9 @@ type Driver interface {
 	Drive(ctx context.Context, m *Match) (end time.Time, err error)
 }
 
+// maxOverlap is how long before a match's end the run that follows it may begin to set up.
+const maxOverlap = 500 * time.Millisecond
+
 // scripted drives a match whose orders and length are known beforehand.
 type scripted struct{}
 
@@ -90,7 +97,10 @@ func (scripted) Drive(_ context.Context, m *Match) (time.Time, error) {
 	// clocks count, so that their phases are the seed's however long set-up took.
 	rules := m.spec.Match.Source().Rules()
 	zero := m.epoch.Add(rules.Time(rules.TickAt(time.Since(m.epoch)+StartNotice) + 1))
-	return zero.Add(m.run.Settings.Duration), m.Start(zero)
+	end := zero.Add(m.run.Settings.Duration)
+	// The next run will need about as long to set up, and most of that is waiting.
+	m.run.ReleaseAt(end.Add(-min(zero.Sub(m.began), maxOverlap)))
+	return end, m.Start(zero)
 }
 
 // clientPhase draws how far a client's own ticks are ahead of the server's.

@@ -27,49 +27,88 @@ const (
 // replays processes that each kept up with the match, and it gives way to others.
 const scoringSlowdown = 10
 
-// Score fills in the record from a scorer process, and judges the run. In this
-// process, scoring's garbage and long computations would disturb other runs.
-func (rr *Runner) Score(ctx context.Context, r *schedule.Run, played Played) error {
-	// The match has been played, so an interrupt no longer drops it.
-	ctx = context.WithoutCancel(ctx)
-	release := rr.scoring.acquire()
-	defer release()
-	r.Release()
+// scorer is the process that scores a run. In this process, scoring's garbage and long
+// computations would disturb other runs.
+type scorer struct {
+	nodes *Nodes
+	files *node.Scoring
+	// release gives back its share of the processor.
+	release func()
+}
 
-	spec := played.spec.As(node.Scorer)
-	spec.Scoring = scoringFiles(r, played.captured)
+// follow starts a run's scorer before its match, so that little is left to do after it. Scoring
+// costs about as much as playing, so only a few scorers follow, and it is nil for other runs.
+func (rr *Runner) follow(r *schedule.Run, spec node.Spec, hosts testbed.Addresses) (*scorer, error) {
+	if !rr.following.TryAcquire(1) {
+		return nil, nil
+	}
+	return startScorer(r, spec, hosts, func() { rr.following.Release(1) })
+}
+
+func startScorer(r *schedule.Run, spec node.Spec, hosts testbed.Addresses, release func()) (*scorer, error) {
+	spec = spec.As(node.Scorer)
+	spec.Scoring = scoringFiles(r, hosts)
 	if spec.Transport != transport.Plain {
 		spec.Scoring.Trace = r.LogFile(decode.TraceSuffix)
 	}
 	if spec.Live {
 		spec.Match.Setup.Duration = r.Settings.Duration // known only now
 	}
-	var scores *node.Scores
-	err := withNodes(r, func(nodes *Nodes) error {
-		if err := nodes.start("scorer", spec, (*exec.Cmd).Start); err != nil {
-			return err
-		}
-		nodes.all[0].LowerPriority()
-		if _, err := nodes.await(ctx, node.Loaded, 6*loadLimit(r)); err != nil {
-			return err
-		}
-		stop := r.AfterMatches(func() { nodes.Tell(node.Signal{Stage: node.MatchesOver}) })
-		defer stop()
-		limit := 6*loadLimit(r) + scoringSlowdown*time.Duration(1+len(played.captured.Clients))*r.Settings.Duration
-		signals, err := nodes.await(ctx, node.Scored, limit)
-		if err == nil {
-			scores = signals[0].Scores
-		}
-		return err
-	})
+	nodes, err := newNodes(r, ".scorer.stderr.log")
 	if err != nil {
+		release()
+		return nil, err
+	}
+	s := &scorer{nodes: nodes, files: spec.Scoring, release: release}
+	if err := nodes.start("scorer", spec, (*exec.Cmd).Start); err != nil {
+		return nil, s.close(err)
+	}
+	nodes.all[0].LowerPriority()
+	return s, nil
+}
+
+// finish tells the scorer that the match is over, and waits for its figures.
+func (s *scorer) finish(ctx context.Context, r *schedule.Run) (*node.Scores, error) {
+	if _, err := s.nodes.await(ctx, node.Loaded, 6*loadLimit(r)); err != nil {
+		return nil, err
+	}
+	s.nodes.Tell(node.Signal{Stage: node.Played})
+	stop := r.AfterMatches(func() { s.nodes.Tell(node.Signal{Stage: node.MatchesOver}) })
+	defer stop()
+	signals, err := s.nodes.await(ctx, node.Scored, 6*loadLimit(r)+scoringSlowdown*time.Duration(1+r.Clients)*r.Settings.Duration)
+	if err != nil {
+		return nil, err
+	}
+	return signals[0].Scores, nil
+}
+
+// close ends the scorer, removes the copy of the capture if it is half written, and returns err.
+func (s *scorer) close(err error) error {
+	defer s.release()
+	return cmp.Or(s.nodes.close(err), s.nodes.dir.Remove(s.files.Pcap+results.PartialSuffix))
+}
+
+// Score fills in the record from the run's scorer, and judges the run.
+func (rr *Runner) Score(ctx context.Context, r *schedule.Run, played Played) (err error) {
+	// The match has been played, so an interrupt no longer drops it.
+	ctx = context.WithoutCancel(ctx)
+	s := played.scorer
+	if s == nil {
+		s, err = startScorer(r, played.spec, played.captured.Addresses, rr.scoring.acquire())
+		if err != nil {
+			return err
+		}
+	}
+	r.Release()
+	scores, err := s.finish(ctx, r)
+	if err := s.close(err); err != nil {
 		return err
 	}
 
 	record := &r.Record
 	scores.Timing.Jobs = r.Jobs
 	record.Seconds, record.Privileges = r.Duration, privileges(r.Protocol)
-	record.Pcap, record.Replay = spec.Scoring.Pcap, spec.Scoring.Replay
+	record.Pcap, record.Replay = s.files.Pcap, s.files.Replay
 	record.Thesis, record.View, record.Spent, record.Timing = scores.Thesis, scores.Views.All, scores.Spent, &scores.Timing
 	played.captured.Record(r, scores.Traffic, scores.Clients, r.Settings.Duration)
 	for p, view := range scores.Views.Players {
@@ -84,14 +123,14 @@ func (rr *Runner) Score(ctx context.Context, r *schedule.Run, played Played) err
 	return cmp.Or(r.Dir.Remove(r.RawCaptureFile()), played.captured.Judge(record), judge(record, played.delays, scores.Rejected))
 }
 
-func scoringFiles(r *schedule.Run, captured testbed.Capture) *node.Scoring {
+func scoringFiles(r *schedule.Run, hosts testbed.Addresses) *node.Scoring {
 	files := &node.Scoring{
-		Dir: r.Dir.Path(), RawCapture: r.RawCaptureFile(), ServerLog: r.LogFile(serverLogSuffix),
-		Clients: captured.Clients, Outages: testbed.LongestOutages(r, r.Settings.Duration), Pcap: r.Own(r.PcapFile()),
-		Notes:        captured.Notes(r, func(i int) string { return rts.Player(i).String() }),
+		Dir: r.Dir.Path(), RawCapture: r.RawCaptureFile(), ServerLog: r.LogFile(node.ServerLogSuffix),
+		Clients: hosts.Clients, Outages: testbed.LongestOutages(r, r.Settings.Duration), Pcap: r.Own(r.PcapFile()),
+		Notes:        hosts.Notes(r, func(i int) string { return rts.Player(i).String() }),
 		DecoderSetup: r.Own(r.LogFile(decode.SetupSuffix)),
 	}
-	for p := range captured.Clients {
+	for p := range hosts.Clients {
 		files.ClientLogs = append(files.ClientLogs, r.LogFile(clientLogSuffix(rts.Player(p))))
 	}
 	if r.Repeat == 1 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
+	"github.com/rtsmeasure/rtsmeasure/internal/score/scoretest"
 	"github.com/rtsmeasure/rtsmeasure/internal/testenv"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -105,10 +106,8 @@ func scoreFight(t *testing.T, o virtual.Options, outages map[rts.Player]score.Ou
 	}
 	m, err := virtual.Play(o)
 	testenv.Must(t, err)
-	played := score.Played{Protocol: o.Protocol, Source: o.Source, Options: match.Options{Fidelity: o.Fidelity}, Host: m.Host.Log(), Outages: outages}
-	for p := range m.Logs {
-		played.Logs = append(played.Logs, &m.Logs[p])
-	}
+	played := scoretest.Played(o, m)
+	played.Outages = outages
 	scored, err := score.CompareViews(played, nil)
 	testenv.Must(t, err)
 	return scored

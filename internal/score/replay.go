@@ -26,14 +26,6 @@ type ReplayRecorder struct {
 	rules  *rts.Rules
 	slots  int
 	every  int // slots from one frame to the next
-
-	traffic []trafficStep
-}
-
-// trafficStep is the bytes in each direction during the millisecond before a time.
-type trafficStep struct {
-	until time.Duration
-	bytes [2]uint64
 }
 
 // NewReplayRecorder returns an empty recorder for a match.
@@ -86,27 +78,24 @@ func (r *ReplayRecorder) sample(slot int, now instant, world *match.World, playe
 	r.replay.Frames = append(r.replay.Frames, frame)
 }
 
-// Count adds a frame of the match, captured at some time after tick 0, to the
-// running totals. It may be called while [CompareViews] runs.
+// Count adds a packet, captured at some time after tick 0, to the first frame after it. The last
+// frame counts the drain too. It is called after [CompareViews].
 func (r *ReplayRecorder) Count(at time.Duration, dir rts.Direction, bytes uint64) {
-	until := (at + time.Millisecond - 1).Truncate(time.Millisecond)
-	if len(r.traffic) == 0 || r.traffic[len(r.traffic)-1].until != until {
-		r.traffic = append(r.traffic, trafficStep{until: until})
-	}
-	r.traffic[len(r.traffic)-1].bytes[dir] += bytes
-}
-
-// Finish returns the replay. Its last frame counts the drain too.
-func (r *ReplayRecorder) Finish() *results.Replay {
 	frames := r.replay.Frames
 	if len(frames) == 0 {
-		return &r.replay
+		return
 	}
-	for _, step := range r.traffic {
-		i := sort.Search(len(frames)-1, func(i int) bool { return frames[i].At >= step.until.Seconds() })
-		frames[i].Down += step.bytes[rts.Down]
-		frames[i].Up += step.bytes[rts.Up]
+	frame := &frames[sort.Search(len(frames)-1, func(i int) bool { return frames[i].At >= at.Seconds() })]
+	if dir == rts.Down {
+		frame.Down += bytes
+	} else {
+		frame.Up += bytes
 	}
+}
+
+// Finish returns the replay, with running totals of bytes.
+func (r *ReplayRecorder) Finish() *results.Replay {
+	frames := r.replay.Frames
 	for i := 1; i < len(frames); i++ {
 		frames[i].Down += frames[i-1].Down
 		frames[i].Up += frames[i-1].Up

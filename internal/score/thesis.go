@@ -13,38 +13,39 @@ const (
 	thesisUDPHeader = 8
 )
 
-// ThesisCounter counts a server's messages as the thesis does.
+// ThesisCounter counts a server's messages as the thesis does. The zero ThesisCounter has none.
 type ThesisCounter struct {
-	Count results.Thesis
-
-	loops [][]int
-	sent  [rts.MaxPlayers]int
-}
-
-// NewThesisCounter returns a counter for a server with some removal loops, by player.
-// They are nil for a protocol that cannot have any.
-func NewThesisCounter(loops [][]int) *ThesisCounter {
-	c := &ThesisCounter{loops: loops}
-	if loops != nil {
-		c.Count.RemovalLoops = new(len(slices.Concat(loops...)))
-	}
-	return c
+	// sizes are by player, in the order of sending.
+	sizes [rts.MaxPlayers][]uint32
 }
 
 // Add takes the next message that was sent to a player.
 func (c *ThesisCounter) Add(p rts.Player, ch rts.Channel, message rts.Message) {
-	size := uint64(message.Size) + thesisTCPHeader
+	header := thesisTCPHeader
 	if ch == rts.Datagram {
-		size = uint64(message.Size) + thesisUDPHeader
+		header = thesisUDPHeader
 	}
-	c.Count.Messages++
-	c.Count.Bytes += size
-	inLoop := false
-	if c.loops != nil {
-		_, inLoop = slices.BinarySearch(c.loops[p], c.sent[p])
+	c.sizes[p] = append(c.sizes[p], uint32(message.Size+header))
+}
+
+// Count returns the totals, given which of each player's messages were in removal
+// loops. Those are nil for a protocol that cannot have any.
+func (c *ThesisCounter) Count(loops [][]int) (count results.Thesis) {
+	if loops != nil {
+		count.RemovalLoops = new(len(slices.Concat(loops...)))
 	}
-	if !inLoop {
-		c.Count.BytesWithoutLoops += size
+	for p, sizes := range c.sizes {
+		for n, size := range sizes {
+			count.Messages++
+			count.Bytes += uint64(size)
+			inLoop := false
+			if loops != nil {
+				_, inLoop = slices.BinarySearch(loops[p], n)
+			}
+			if !inLoop {
+				count.BytesWithoutLoops += uint64(size)
+			}
+		}
 	}
-	c.sent[p]++
+	return count
 }

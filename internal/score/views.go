@@ -1,10 +1,11 @@
-// Package score works out a run's figures from its capture and logs, after the
-// match, so that it cannot disturb it.
+// Package score works out a run's figures from its capture and logs alone, so the
+// match's own processes do none of that work.
 package score
 
 import (
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/results"
@@ -13,16 +14,21 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
 )
 
-// Played is what a match left behind.
+// Slot is a tick interval as the server played it.
+type Slot struct {
+	match.Slot
+	// Late is how long after its time it began.
+	Late time.Duration `json:"late_ns,omitzero"`
+}
+
+// Played is what a match leaves behind. Reading it may wait for a match that is under way.
 type Played struct {
 	Protocol rts.Protocol
 	Source   match.Source
 	Options  match.Options
-	Host     match.HostLog
-	// Late is how late each slot began. It is nil in virtual time.
-	Late []time.Duration
-	// End is the end of the drain, after tick 0.
-	End time.Duration
+	Slots    iter.Seq[Slot]
+	// End returns the end of the drain, after tick 0. It is called when the slots have run out.
+	End func() time.Duration
 	// Logs has each client's log.
 	Logs []io.Reader
 	// Outages has the outage from which each player's recovery is timed, if any.
@@ -67,17 +73,14 @@ func CompareViews(played Played, recorder *ReplayRecorder) (Views, error) {
 	}
 
 	interval := rules.Time(1)
-	for n, slot := range played.Host.Slots {
+	n := 0
+	for slot := range played.Slots {
 		due := rules.Time(rts.Tick(n + 1))
 		// A stalled world has come to the end of its last tick, and waits there.
 		now := instant{at: due + interval/2, sinceTick: interval, degraded: slot.Degraded}
 		if !slot.Stalled {
 			now.sinceTick = interval / 2
-			began := due
-			if played.Late != nil {
-				began += played.Late[n]
-			}
-			if err := step(world, players, slot, began); err != nil {
+			if err := step(world, players, slot.Slot, due+slot.Late); err != nil {
 				return Views{}, err
 			}
 		}
@@ -89,12 +92,13 @@ func CompareViews(played Played, recorder *ReplayRecorder) (Views, error) {
 		if recorder != nil {
 			recorder.sample(n, now, world, players)
 		}
+		n++
 	}
 
 	var views Views
 	var all tally
 	for _, s := range players {
-		if err := s.finish(played.Source.Duration(), played.End); err != nil {
+		if err := s.finish(played.Source.Duration(), played.End()); err != nil {
 			return Views{}, fmt.Errorf("%s: %w", s.player, err)
 		}
 		all.add(&s.tally)

@@ -2,12 +2,12 @@ package score_test
 
 import (
 	"encoding/json"
-	"io"
 	"math"
 	"testing"
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
+	"github.com/rtsmeasure/rtsmeasure/internal/score/scoretest"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/grid"
@@ -100,8 +100,8 @@ func scoreOptions(t *testing.T, o virtual.Options, recorder *score.ReplayRecorde
 	if err != nil {
 		t.Fatal(err)
 	}
-	played := score.Played{Protocol: o.Protocol, Source: match.Simulate(o.Setup), Options: match.Options{Fidelity: o.Fidelity}, Host: m.Host.Log(), End: o.Setup.Duration}
-	played.Logs = []io.Reader{&m.Logs[rts.Red], &m.Logs[rts.Blue]}
+	played := scoretest.Played(o, m)
+	played.End = played.Source.Duration
 	views, err := score.CompareViews(played, recorder)
 	if err != nil {
 		t.Fatal(err)

@@ -11,10 +11,24 @@ import (
 	"github.com/rtsmeasure/rtsmeasure/results"
 )
 
-// Capture is what is left of a testbed once it has been stopped.
-type Capture struct {
+// Addresses are those of a testbed's hosts.
+type Addresses struct {
 	Server  netip.Addr
 	Clients []netip.Addr
+}
+
+// Addresses returns those of the server and the clients.
+func (b *Testbed) Addresses() Addresses {
+	a := Addresses{Server: b.Server().Addr}
+	for i := range b.uplinks {
+		a.Clients = append(a.Clients, b.Client(i).Addr)
+	}
+	return a
+}
+
+// Capture is what is left of a testbed once it has been stopped.
+type Capture struct {
+	Addresses
 	// Counted is what the server's interface counted.
 	Counted capture.Totals
 
@@ -22,7 +36,7 @@ type Capture struct {
 }
 
 // Notes say what the capture is of, for someone who has only the file.
-func (c Capture) Notes(r *schedule.Run, clientName func(i int) string) capture.Notes {
+func (a Addresses) Notes(r *schedule.Run, clientName func(i int) string) capture.Notes {
 	scenario := r.Name()
 	if r.TickRate > 0 {
 		scenario += fmt.Sprintf(", %d ticks a second", r.TickRate)
@@ -31,9 +45,9 @@ func (c Capture) Notes(r *schedule.Run, clientName func(i int) string) capture.N
 		Application: "rtsmeasure " + r.Plan.Version,
 		Comment: fmt.Sprintf("scenario %s; protocol %s; profile %s (%s) by %s; seed %d; captured on the server's interface",
 			scenario, r.Protocol, r.Profile.Name, r.Profile, r.Backend, r.Seed),
-		Hosts: []capture.Host{{Addr: c.Server, Name: "server"}},
+		Hosts: []capture.Host{{Addr: a.Server, Name: "server"}},
 	}
-	for i, addr := range c.Clients {
+	for i, addr := range a.Clients {
 		notes.Hosts = append(notes.Hosts, capture.Host{Addr: addr, Name: clientName(i)})
 	}
 	return notes

@@ -87,10 +87,7 @@ func (b *Testbed) Stop(ended error) (Capture, error) {
 	if errors.Is(err, capture.ErrIncomplete) {
 		ended, err = cmp.Or(ended, schedule.Invalidf("%w", err)), nil
 	}
-	c := Capture{Server: b.Server().Addr, Counted: totals, uplinks: b.uplinks}
-	for i := range b.uplinks {
-		c.Clients = append(c.Clients, b.Client(i).Addr)
-	}
+	c := Capture{Addresses: b.Addresses(), Counted: totals, uplinks: b.uplinks}
 	stats, statsErr := b.Stats()
 	if statsErr != nil {
 		return c, statsErr

@@ -162,6 +162,14 @@ func (h *Host) Finish(now time.Duration) {
 	}
 }
 
+// LastSlot returns the slot that was filled last, or the zero Slot before the first.
+func (h *Host) LastSlot() Slot {
+	if len(h.log.Slots) == 0 {
+		return Slot{}
+	}
+	return h.log.Slots[len(h.log.Slots)-1]
+}
+
 // Log returns the log so far.
 func (h *Host) Log() HostLog {
 	log := h.log

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
+	"github.com/rtsmeasure/rtsmeasure/internal/score/scoretest"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
 	"github.com/rtsmeasure/rtsmeasure/rts/match"
@@ -103,14 +104,7 @@ func playWith(tb testing.TB, options virtual.Options) (o outcome) {
 	if options.NoLogs {
 		return o
 	}
-	played := score.Played{
-		Protocol: options.Protocol, Source: options.Source, Options: match.Options{Fidelity: options.Fidelity},
-		Host: m.Host.Log(), End: m.Network.Now() - m.Zero,
-	}
-	for p := range options.Source.Rules().Players() {
-		played.Logs = append(played.Logs, &m.Logs[p])
-	}
-	views, err := score.CompareViews(played, nil)
+	views, err := score.CompareViews(scoretest.Played(options, m), nil)
 	o.view = views.All
 	if err != nil || o.view.ExactAtEnd != nil && !*o.view.ExactAtEnd {
 		tb.Fatalf("%s, seed %d: the view is not exact at the end: %v", options.Protocol.Name, options.Seed, err)

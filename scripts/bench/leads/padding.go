@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"net/netip"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rtsmeasure/rtsmeasure/capture"
+	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/score"
 	"github.com/rtsmeasure/rtsmeasure/results"
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -62,12 +62,14 @@ func paddingOf(dir *results.Dir, r results.Run) (padding, error) {
 
 func spanOf(dir *results.Dir, r results.Run) (score.Span, error) {
 	folder, name := path.Split(strings.TrimSuffix(r.Pcap, path.Ext(r.Pcap)))
-	f, err := dir.Open(path.Join(folder, results.LogsFolder, name+".server.json"))
+	f, err := dir.Open(path.Join(folder, results.LogsFolder, name+node.ServerLogSuffix))
 	if err != nil {
 		return score.Span{}, err
 	}
 	defer f.Close()
-	var log struct{ Span score.Span }
-	err = json.NewDecoder(f).Decode(&log)
-	return log.Span, err
+	log, err := node.ReadServerLog(f)
+	if err != nil {
+		return score.Span{}, err
+	}
+	return log.Span()
 }

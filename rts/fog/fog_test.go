@@ -1,8 +1,10 @@
 package fog_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -141,5 +143,29 @@ func TestSightReachesAsFarAsTheKindSays(t *testing.T) {
 	new(fog.Sight).Fill(rules, frame)
 	if want := []rts.PlayerSet{0b101, 0b101, 0b100, 0b001}; !slices.Equal(frame.SeenBy, want) {
 		t.Errorf("got %b, want %b", frame.SeenBy, want)
+	}
+}
+
+func TestAWrongFrameIsNamed(t *testing.T) {
+	for want, spoil := range map[string]func(*fog.Frame){
+		"ascending order of ID": func(f *fog.Frame) { slices.Reverse(f.Units) },
+		"each once":             func(f *fog.Frame) { f.Units[1].ID = f.Units[0].ID },
+		"tick 0 twice":          func(f *fog.Frame) { f.Tick = 0 },
+		"0 entries in SeenBy":   func(f *fog.Frame) { f.SeenBy = nil },
+		"has kind 99":           func(f *fog.Frame) { f.Units[0].Kind = 99 },
+		"has owner 15":          func(f *fog.Frame) { f.Units[0].Owner = 15 },
+	} {
+		t.Run(want, func(t *testing.T) {
+			observer := fog.NewObserver(rules, rts.Red, rts.Privileges{})
+			observer.Look(frameOf(0))
+			frame := frameOf(1, unit(1, 1, 0, 0), unit(2, 1, 0, 0))
+			spoil(frame)
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
+					t.Errorf("the panic is %q", got)
+				}
+			}()
+			observer.Look(frame)
+		})
 	}
 }

@@ -12,6 +12,7 @@
 package fog
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
@@ -20,6 +21,7 @@ import (
 
 // Frame is every unit of a match on one tick.
 type Frame struct {
+	// Tick counts up from 0.
 	Tick rts.Tick
 	// Units are in ascending order of match-wide ID. An ID that is missing for a tick
 	// may come back.
@@ -28,6 +30,29 @@ type Frame struct {
 	// nor the allies of those it names.
 	SeenBy []rts.PlayerSet
 }
+
+func (f *Frame) checkOrder() {
+	for i := 1; i < len(f.Units); i++ {
+		if before, id := f.Units[i-1].ID, f.Units[i].ID; id <= before {
+			panic(fmt.Sprintf("fog: on tick %d, unit %d comes after unit %d; keep Frame.Units in ascending order of ID, each once", f.Tick, id, before))
+		}
+	}
+}
+
+func (f *Frame) checkRanges(rules *rts.Rules) {
+	kinds, players := len(rules.Kinds), int(rules.Players())
+	for i := range f.Units {
+		switch u := &f.Units[i]; {
+		case int(u.Kind) >= kinds:
+			panic(fmt.Sprintf("fog: unit %d has kind %d, but the rules have %d kinds, counted from 0", u.ID, u.Kind, kinds))
+		case int(u.Owner) > players:
+			panic(fmt.Sprintf("fog: unit %d has owner %d, but the rules have %d players; for more, set Rules.Teams", u.ID, u.Owner, players))
+		}
+	}
+}
+
+// resized returns a slice with some length and any contents, in the same memory if it fits.
+func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
 
 // Sight works out who sees what, for a game that has no fog of its own. The zero
 // Sight is ready to use, and is quickest when it is kept for a whole match.
@@ -39,8 +64,9 @@ type Sight struct {
 }
 
 // Fill sets a frame's SeenBy: each unit sees as far as its kind's sight. A team is named
-// by its first player.
+// by its first player. It panics on a kind or owner that the rules do not have.
 func (s *Sight) Fill(rules *rts.Rules, frame *Frame) {
+	frame.checkRanges(rules)
 	var teamOf [rts.MaxPlayers]rts.Player
 	for p := range rules.Players() {
 		for !rules.Allied(teamOf[p], p) {
@@ -53,14 +79,22 @@ func (s *Sight) Fill(rules *rts.Rules, frame *Frame) {
 		longest = max(longest, rules.Kinds[frame.Units[i].Kind].Sight)
 	}
 	s.coverage.Reset(longest)
-	frame.SeenBy = slices.Grow(frame.SeenBy[:0], len(frame.Units))[:len(frame.Units)]
+	frame.SeenBy = resized(frame.SeenBy, len(frame.Units))
 	clear(frame.SeenBy)
+	// An owner's units mostly come together, and are copied a run at a time.
+	runStart := 0
 	for i := range frame.Units {
-		if u := &frame.Units[i]; u.Owner != rts.Nobody {
-			team := teamOf[u.Owner-1]
-			s.units[team] = append(s.units[team], *u)
-			frame.SeenBy[i] = frame.SeenBy[i].With(team)
-			s.coverage.Add(u.Pos, frame.SeenBy[i])
+		u := &frame.Units[i]
+		if u.Owner == rts.Nobody {
+			runStart = i + 1
+			continue
+		}
+		team := teamOf[u.Owner-1]
+		frame.SeenBy[i] = frame.SeenBy[i].With(team)
+		s.coverage.Add(u.Pos, frame.SeenBy[i])
+		if i+1 == len(frame.Units) || frame.Units[i+1].Owner != u.Owner {
+			s.units[team] = append(s.units[team], frame.Units[runStart:i+1]...)
+			runStart = i + 1
 		}
 	}
 	for team := range rules.Players() {

@@ -28,17 +28,15 @@ type entry struct {
 	alike bool
 }
 
-func (o *Observer) newEntry(id rts.UnitID, index int) entry {
-	e := entry{id: id, matchID: o.frame.Units[index].ID, index: index}
-	o.refresh(&e)
-	return e
+// refresh brings an entry's fields up to date.
+func (o *Observer) refresh(e *entry) {
+	if o.frame.Units[e.index].Fields != e.values {
+		o.mask(e)
+	}
 }
 
-func (o *Observer) refresh(e *entry) {
+func (o *Observer) mask(e *entry) {
 	u := &o.frame.Units[e.index]
-	if u.Fields == e.values {
-		return
-	}
 	e.values, e.shown = u.Fields, u.Fields
 	if u.Owner != o.owner {
 		e.shown = o.rules.Public(u.Fields)
@@ -65,7 +63,9 @@ func (o *Observer) follow(l *list) []entry {
 	known := len(l.entries)
 	for i, at := range o.places {
 		if at.side == l.side && !at.listed {
-			l.entries = append(l.entries, o.newEntry(l.nextID, i))
+			e := entry{id: l.nextID, matchID: units[i].ID, index: i}
+			o.refresh(&e)
+			l.entries = append(l.entries, e)
 			l.nextID++
 		}
 	}
@@ -148,11 +148,19 @@ func (o *Observer) numberStably() {
 			id = counts[u.Owner]
 			counts[u.Owner]++
 		}
-		switch at.side {
-		case ownSide:
-			o.own.entries = append(o.own.entries, o.newEntry(id, i))
-		case enemySide:
-			o.enemies.entries = append(o.enemies.entries, o.newEntry(id, i))
+		if at.side == hidden {
+			continue
 		}
+		l := &o.enemies
+		if at.side == ownSide {
+			l = &o.own
+		}
+		// The entry that was here on the last tick most often has the same fields,
+		// already masked.
+		n := len(l.entries)
+		l.entries = slices.Grow(l.entries, 1)[:n+1]
+		e := &l.entries[n]
+		e.id, e.matchID, e.index = id, u.ID, i
+		o.refresh(e)
 	}
 }

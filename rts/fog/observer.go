@@ -1,7 +1,7 @@
 package fog
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/rtsmeasure/rtsmeasure/rts"
 )
@@ -14,6 +14,7 @@ type Observer struct {
 	allies    rts.PlayerSet
 	stableIDs bool
 
+	looked       bool
 	frame        *Frame
 	view         rts.View
 	own, enemies list
@@ -52,9 +53,20 @@ func NewObserver(rules *rts.Rules, p rts.Player, needs rts.Privileges) *Observer
 // Look returns the view of a frame, with no orders. It must be given every tick in
 // turn, because it numbers the sightings. The view and the Observer's other methods
 // are valid until the frame changes.
+//
+// Look panics on a frame that breaks the rules of [Frame], since the view would be
+// wrong without a sign.
 func (o *Observer) Look(frame *Frame) *rts.View {
-	o.frame = frame
-	o.places = slices.Grow(o.places[:0], len(frame.Units))[:len(frame.Units)]
+	if o.looked && frame.Tick == o.view.Tick {
+		panic(fmt.Sprintf("fog: Look was given tick %d twice; add 1 to Frame.Tick on every tick", frame.Tick))
+	}
+	if len(frame.SeenBy) < len(frame.Units) {
+		panic(fmt.Sprintf("fog: the frame has %d units but %d entries in SeenBy; give each unit one, or call Sight.Fill", len(frame.Units), len(frame.SeenBy)))
+	}
+	frame.checkOrder()
+	frame.checkRanges(o.rules)
+	o.frame, o.looked = frame, true
+	o.places = resized(o.places, len(frame.Units))
 	for i := range frame.Units {
 		o.places[i] = place{side: o.sideOf(i)}
 	}
@@ -64,7 +76,7 @@ func (o *Observer) Look(frame *Frame) *rts.View {
 		o.numberOwn()
 		o.numberSightings()
 	}
-	o.view = rts.View{Tick: frame.Tick, Own: o.fill(&o.own, o.view.Own[:0]), Enemies: o.fill(&o.enemies, o.view.Enemies[:0])}
+	o.view = rts.View{Tick: frame.Tick, Own: o.fill(&o.own, o.view.Own), Enemies: o.fill(&o.enemies, o.view.Enemies)}
 	return &o.view
 }
 
@@ -80,17 +92,16 @@ func (o *Observer) sideOf(i int) side {
 }
 
 func (o *Observer) fill(l *list, units []rts.Unit) []rts.Unit {
-	l.matchIDs = l.matchIDs[:0]
+	units, l.matchIDs = resized(units, len(l.entries)), resized(l.matchIDs, len(l.entries))
+	showOwners := o.rules.Game != rts.GridGame
 	for i := range l.entries {
-		e := &l.entries[i]
-		units = append(units, o.frame.Units[e.index])
-		u := &units[i]
-		u.ID, u.Fields = e.id, e.shown
-		if o.rules.Game == rts.GridGame {
-			u.Owner = rts.Nobody
+		e, u := &l.entries[i], &units[i]
+		from := &o.frame.Units[e.index]
+		u.ID, u.Kind, u.Owner, u.Pos, u.Vel, u.Fields = e.id, from.Kind, rts.Nobody, from.Pos, from.Vel, e.shown
+		if showOwners {
+			u.Owner = from.Owner
 		}
-		o.places[e.index].id = e.id
-		l.matchIDs = append(l.matchIDs, e.matchID)
+		o.places[e.index].id, l.matchIDs[i] = e.id, e.matchID
 	}
 	return units
 }

@@ -24,8 +24,8 @@ const (
 	minRate = 200
 	// A rate that has not been needed for unusedPeriods is lifted.
 	unusedPeriods = 6
-	// A queue that comes back within relapsePeriods is the sender's own doing.
-	relapsePeriods = 8
+	// A queue that comes back within recurrencePeriods is the sender's own doing.
+	recurrencePeriods = 8
 )
 
 // Rate returns the bytes a second, headers included, that the link is thought to carry. It is
@@ -76,8 +76,8 @@ type congestion struct {
 	// queued and detected are the first and last of the timings that began the pause.
 	queued, detected timing
 	rateBefore       int
-	// A queue that is found before believeUntil sets a rate.
-	believeUntil time.Duration
+	// A queue that is found before limitUntil sets a rate.
+	limitUntil time.Duration
 	// dropped says that a packet has been lost since the pause began, as from a short queue.
 	dropped bool
 
@@ -139,7 +139,7 @@ func (c *congestion) observe(now time.Duration, latest timing, of chunk) {
 		// were too quick for that rate, it was the peer that was slow.
 		rate := c.large.rateSince(timing{rtt: latest.rtt, bytes: size})
 		if c.large.rtt-latest.rtt > slowSending && sendingTime(PacketOverhead/2, rate) < latest.rtt {
-			c.rate, c.believeUntil = rate, rts.Never
+			c.rate, c.limitUntil = rate, rts.Never
 		}
 	case !c.testing:
 		if of.alone && size <= smallDatagram || latest.rtt < c.base {
@@ -148,14 +148,15 @@ func (c *congestion) observe(now time.Duration, latest timing, of chunk) {
 		// A growing queue only ever lengthens round trips, so falls alone measure jitter.
 		c.jitter += (min(max(previous.rtt-latest.rtt, 0), queueTarget) - c.jitter) / time.Duration(min(c.samples+2, 16))
 		if !of.alone {
-			c.watch(now)
+			c.detectQueue(now)
 		}
 	case latest.sent >= c.pausedUntil:
-		c.judge(now, previous, latest)
+		c.endPause(now, previous, latest)
 	}
 }
 
-func (c *congestion) watch(now time.Duration) {
+// detectQueue begins a pause if the recent round trips all show a queue.
+func (c *congestion) detectQueue(now time.Duration) {
 	first, latest := c.recent[0], c.recent[len(c.recent)-1]
 	if latest.rtt-c.base <= c.threshold()*2/3 {
 		return
@@ -172,7 +173,7 @@ func (c *congestion) watch(now time.Duration) {
 	growth := time.Duration(min(max(int64(latest.rtt-first.rtt), 0)*256/int64(span), 512)) * latest.rtt / 256
 	c.testing, c.pausedUntil = true, now+min(latest.rtt-c.base+growth/2+span/4, maxBackoff)
 	c.queued, c.detected, c.rateBefore, c.dropped = first, latest, c.rate, false
-	if c.rate > 0 || now < c.believeUntil {
+	if c.rate > 0 || now < c.limitUntil {
 		c.rate = latest.rateSince(first)
 	}
 }
@@ -180,12 +181,13 @@ func (c *congestion) watch(now time.Duration) {
 // emptied takes word that nothing is in flight, so that a pause has no queue left to drain.
 func (c *congestion) emptied(now time.Duration) { c.pausedUntil = min(c.pausedUntil, now) }
 
-func (c *congestion) suspect(now time.Duration) {
-	c.believeUntil = max(c.believeUntil, now+relapsePeriods*c.period())
+// expectLimit makes a queue that comes back soon set a rate.
+func (c *congestion) expectLimit(now time.Duration) {
+	c.limitUntil = max(c.limitUntil, now+recurrencePeriods*c.period())
 }
 
-// judge takes the timings on either side of a pause.
-func (c *congestion) judge(now time.Duration, before, after timing) {
+// endPause takes the timings on either side of a pause, and decides whether there was a queue.
+func (c *congestion) endPause(now time.Duration, before, after timing) {
 	c.testing, c.count = false, 1
 	queue := c.detected.rtt - c.base
 	grew, drained := before.rtt-c.queued.rtt > queue/3, before.rtt-after.rtt > queue/2
@@ -197,7 +199,7 @@ func (c *congestion) judge(now time.Duration, before, after timing) {
 		c.rate = 0
 		return
 	}
-	c.suspect(now)
+	c.expectLimit(now)
 	if c.rate == 0 {
 		return
 	}
@@ -227,7 +229,7 @@ func (c *congestion) probe(now time.Duration) {
 	}
 	if c.unused == unusedPeriods {
 		c.rate, c.busyUntil = 0, 0
-		c.suspect(now)
+		c.expectLimit(now)
 	}
 	c.periodEnd, c.used = now+c.period(), 0
 }

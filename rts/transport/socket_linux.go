@@ -9,30 +9,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ask puts a question to a socket. A closed one has no answer but zero.
-func ask(conn syscall.Conn, question func(fd int) int) (answer int) {
+// withFD calls f with a socket's descriptor. The result is zero if the socket is closed.
+func withFD(conn syscall.Conn, f func(fd int) int) (result int) {
 	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { answer = question(int(fd)) })
+		_ = raw.Control(func(fd uintptr) { result = f(int(fd)) })
 	}
-	return answer
+	return result
 }
 
 func unacknowledged(tcp *net.TCPConn) int {
-	return ask(tcp, func(fd int) int {
+	return withFD(tcp, func(fd int) int {
 		n, _ := unix.IoctlGetUint32(fd, unix.SIOCOUTQ)
 		return int(n)
 	})
 }
 
 func roundTrip(tcp *net.TCPConn) time.Duration {
-	return time.Microsecond * time.Duration(ask(tcp, func(fd int) int {
+	return time.Microsecond * time.Duration(withFD(tcp, func(fd int) int {
 		info, _ := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
 		return int(info.Rtt)
 	}))
 }
 
 func dropped(udp *net.UDPConn) int {
-	return ask(udp, func(fd int) int {
+	return withFD(udp, func(fd int) int {
 		var info [unix.SK_MEMINFO_VARS]uint32
 		size := uint32(unsafe.Sizeof(info))
 		_, _, _ = unix.Syscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.SOL_SOCKET, unix.SO_MEMINFO,
@@ -43,7 +43,7 @@ func dropped(udp *net.UDPConn) int {
 
 func growReadBuffer(udp *net.UDPConn, size int) error {
 	err := udp.SetReadBuffer(size)
-	ask(udp, func(fd int) int {
+	withFD(udp, func(fd int) int {
 		// Only root may go past net.core.rmem_max.
 		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, size)
 		return 0

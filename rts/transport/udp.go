@@ -62,8 +62,8 @@ func (c *udpClient) dropped() int { return dropped(c.udp) }
 type udpServer struct {
 	socket *net.UDPConn
 	// connects says whether a datagram from an unknown address makes it a client.
-	connects  func([]byte) bool
-	newcomers chan *udpPeer
+	connects   func([]byte) bool
+	unaccepted chan *udpPeer
 	// failed is closed when the socket can be read no more, for the reason in err.
 	failed chan struct{}
 	err    error
@@ -83,7 +83,7 @@ type udpPeer struct {
 
 func newUDPServer(socket *net.UDPConn, connects func([]byte) bool) *udpServer {
 	s := &udpServer{
-		socket: socket, connects: connects, newcomers: make(chan *udpPeer, acceptQueue),
+		socket: socket, connects: connects, unaccepted: make(chan *udpPeer, acceptQueue),
 		failed: make(chan struct{}), peers: map[netip.AddrPort]*udpPeer{},
 	}
 	go s.read()
@@ -117,9 +117,9 @@ func (s *udpServer) find(address netip.AddrPort, datagram []byte) *udpPeer {
 	peer := s.peers[address]
 	s.mu.Unlock()
 	// Nothing else sends on the channel, so room in it cannot be taken meanwhile.
-	if peer == nil && s.connects(datagram) && len(s.newcomers) < cap(s.newcomers) {
+	if peer == nil && s.connects(datagram) && len(s.unaccepted) < cap(s.unaccepted) {
 		peer = s.expect(address)
-		s.newcomers <- peer
+		s.unaccepted <- peer
 	}
 	return peer
 }
@@ -143,7 +143,7 @@ func (s *udpServer) expect(address netip.AddrPort) *udpPeer {
 
 func (s *udpServer) accept() (*udpPeer, error) {
 	select {
-	case peer := <-s.newcomers:
+	case peer := <-s.unaccepted:
 		return peer, nil
 	case <-s.failed:
 		return nil, s.err

@@ -10,7 +10,8 @@
 // where it last heard of it.
 //
 // In the thesis's game the messages are the thesis's own (package thesis), which hold
-// only positions and moves. Any other game has messages in the same style (general.go).
+// only positions and moves. Any other game has messages in the same style
+// (general_messages.go).
 package state
 
 import (

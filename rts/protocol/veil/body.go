@@ -22,7 +22,7 @@ type bodyWriter interface {
 	skip()
 	// write codes a body for the tick shown, and returns how many orders it accounts for.
 	// Unless the record is quiet, it corrects the prediction.
-	write(h heading, view *rts.View) (orders int)
+	write(h header, view *rts.View) (orders int)
 	// held gives what the client holds after the last record, which was of a tick.
 	held(tick rts.Tick, into *rts.View)
 }
@@ -31,7 +31,7 @@ type bodyWriter interface {
 type bodyReader interface {
 	// read takes the orders that are waiting, and returns how many the body accounts for,
 	// and how many of those landed on their promised ticks.
-	read(h heading, tick rts.Tick, waiting []promise) (orders, asPromised int)
+	read(h header, tick rts.Tick, waiting []promise) (orders, asPromised int)
 	held(tick rts.Tick, into *rts.View)
 	// sighted returns the enemies that the last record brought.
 	sighted() []rts.Unit
@@ -72,61 +72,4 @@ func newBodyCoder() *bodyCoder {
 	b := &bodyCoder{}
 	b.ledger = spending.New(&b.stream)
 	return b
-}
-
-// learner is both sides of the general predictor, which replays no orders.
-type learner struct {
-	*bodyCoder
-	taken  int
-	orders wire.Magnitudes
-}
-
-func newLearner(rules *rts.Rules, b *bodyCoder, first rts.Tick) *learner {
-	if b.model == nil {
-		b.model = learned.New(rules, &b.stream, b.ledger, learned.BuiltIn())
-	}
-	b.model.Reset(first)
-	return &learner{bodyCoder: b}
-}
-
-func (l *learner) take(promise) { l.taken++ }
-
-func (*learner) prepare() {}
-
-func (l *learner) show(view *rts.View, tolerance int32) (foreseen, moving bool) {
-	return l.model.Foresaw(view, tolerance), false
-}
-
-func (*learner) skip() {}
-
-func (l *learner) write(h heading, view *rts.View) (orders int) {
-	orders, l.taken = int(l.stream.Number(&l.orders, uint32(l.taken))), 0
-	if !h.quiet {
-		l.model.Code(view.Tick, h.tolerance, view)
-	}
-	return orders
-}
-
-func (l *learner) read(h heading, tick rts.Tick, waiting []promise) (orders, asPromised int) {
-	count := l.stream.Number(&l.orders, 0)
-	if uint64(count) > uint64(len(waiting)) {
-		l.stream.Fail(errOrders)
-		return 0, 0
-	}
-	l.model.ClearEntered()
-	if !h.quiet {
-		l.model.Code(tick, h.tolerance, nil)
-	}
-	return int(count), int(count)
-}
-
-func (l *learner) held(tick rts.Tick, into *rts.View) { l.model.ViewAt(tick, into) }
-
-func (l *learner) sighted() []rts.Unit { return l.model.Entered() }
-
-func (*learner) ordered(promise) {}
-
-// predict gives whole ticks, since a world without velocities has no state between them.
-func (l *learner) predict(tick rts.Tick, _ time.Duration, _ []promise, into *rts.View) {
-	l.model.ViewAt(tick, into)
 }

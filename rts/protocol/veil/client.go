@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// leadStep is how far a missed promise moves the client's idea of the way up.
+	// leadStep is how far the estimate of an order's time to the server moves when an order
+	// lands on another tick than was promised.
 	leadStep = 2 * time.Millisecond
 	// minLateness is the least by which a record of a steady flow may be late before the
 	// server is told. It covers the scheduling of two processes.
@@ -18,8 +19,9 @@ const (
 	// queueDelay is the least delay that may be a queue's. On a local network a busy machine is
 	// the likelier cause, up to localQueueDelay.
 	queueDelay, localQueueDelay = 40 * time.Millisecond, 120 * time.Millisecond
-	// accountTime, with a few round trips, is longer than a server goes on making records that
-	// are not acknowledged. The clock may rest on the first of them, however late it came.
+	// accountTime and a few round trips is how long the client waits for a record to account for
+	// an acknowledged order. The client's clock may have been set by a record that came very late,
+	// so this is longer than a server goes on making records that are not acknowledged.
 	accountTime = 4 * time.Second
 	// maxRepairDelay bounds how long a client that keeps diverging waits to say hello.
 	maxRepairDelay = 2 * time.Second
@@ -80,10 +82,10 @@ func (c *client) restart(now time.Duration, greeting control) {
 	c.reader, c.clock = newReader(c.cfg, c.own, c.bodies), wire.NewClock(c.cfg)
 	c.epoch, c.linked, c.lateAt, c.accountDue = greeting.epoch, true, rts.Never, 0
 	c.link.Restart(now, c.epoch)
-	if greeting.diverged && c.relapses > maxRelapses {
-		now += min(time.Duration(c.relapses-maxRelapses)*controlInterval, maxRepairDelay)
+	if greeting.diverged && c.repeatedDivergences > maxRepeatedDivergences {
+		now += min(time.Duration(c.repeatedDivergences-maxRepeatedDivergences)*controlInterval, maxRepairDelay)
 	}
-	c.ask(now, greeting)
+	c.repeatControl(now, greeting)
 }
 
 func (c *client) hasView() bool { return c.reader.body != nil }
@@ -126,7 +128,7 @@ func (c *client) Receive(now time.Duration, ch rts.Channel, data []byte) error {
 		})
 	// The first chunk answers the hello. Other frames may have been meant for an earlier client.
 	if c.err == nil && c.link.Received() > 0 {
-		c.askDue = rts.Never
+		c.controlDue = rts.Never
 	}
 	if trip := c.link.MinRTT(); trip > 0 {
 		c.clock.ObserveRoundTrip(trip)
@@ -160,7 +162,7 @@ func (c *client) read(now time.Duration, record []byte) error {
 	if r.count == 1 {
 		c.begin(now, r.opening)
 	}
-	if r.heading.checked {
+	if r.header.checked {
 		c.certain, c.unchecked = c.certain+uint32(len(c.unchecked)), nil
 	}
 	c.observe(now)
@@ -185,8 +187,8 @@ func (c *client) begin(now time.Duration, o opening) {
 func (c *client) observe(now time.Duration) {
 	r := c.reader
 	c.clock.Observe(now, r.tick)
-	if r.heading.roundTrip > 0 {
-		c.clock.ObserveRoundTrip(r.heading.roundTrip)
+	if r.header.roundTrip > 0 {
+		c.clock.ObserveRoundTrip(r.header.roundTrip)
 	}
 	if len(r.settled) > 0 {
 		c.observeLanding(now, r.settled[len(r.settled)-1])
@@ -195,7 +197,7 @@ func (c *client) observe(now time.Duration) {
 		c.link.SuspectLoss(now)
 	}
 
-	interval := c.cfg.Rules.Time(rts.Tick(r.heading.gap))
+	interval := c.cfg.Rules.Time(rts.Tick(r.header.gap))
 	if now > c.arrived {
 		c.jitter += (min((now-c.arrived-interval).Abs(), 2*c.jitter+minLateness) - c.jitter) / 16
 	}
@@ -242,7 +244,7 @@ func (c *client) observeLanding(now time.Duration, newest promise) {
 // never see. No checksum would, until the next order.
 func (c *client) checkOrders(now time.Duration) error {
 	switch r := c.reader; {
-	case len(r.waiting) == 0 || r.waiting[0].receipt > c.link.Delivered() || r.heading.quiet:
+	case len(r.waiting) == 0 || r.waiting[0].receipt > c.link.Delivered() || r.header.quiet:
 	case c.accountDue == 0:
 		// The clock stops after a long outage, and is then no guide.
 		if present, _ := c.clock.Present(now); present < r.tick+c.cfg.Rules.TickAt(wire.MaxLead) {
@@ -292,7 +294,7 @@ func (c *client) Wake(now time.Duration) {
 	}
 	// What seemed to answer the hello may have been a damaged chunk of the epoch before.
 	if c.err == nil && c.epoch != 0 && c.link.Overdue() && c.link.Delivered() == 0 {
-		c.askDue = min(c.askDue, now)
+		c.controlDue = min(c.controlDue, now)
 	}
 	c.sendOrders(now)
 	if c.lateAt <= now {

@@ -109,6 +109,8 @@ var parts = [...]string{"tick rates", "maps", "kinds of unit", "fields", "games,
 // so that a refusal can say which differs.
 type fingerprints [len(parts)]uint32
 
+// fingerprint prints the rules with their field names, so a field that is added to or renamed in
+// [rts.Kind] or [rts.Field] changes the wire format.
 func fingerprint(rules *rts.Rules, own ownPredictor) fingerprints {
 	terrain, _ := rules.Map.MarshalBinary() // it cannot fail
 	var f fingerprints

@@ -181,7 +181,7 @@ func TestMismatchedPredictorsAreReportedAndDropped(t *testing.T) {
 		m, exact := expectNoSilentFault(t, d, virtual.Options{
 			Protocol: d.between(New(newWalker), other), Source: smallMatch(t, seed), Link: []namedLink{clean, lossy}[seed/30%2].Link, Seed: seed,
 		})
-		if count := sessionOf(m.Clients[rts.Red]).Divergences(); !exact || count > maxRelapses+1 || every%2 == 0 && (count == 0 || d.reports == 0) {
+		if count := sessionOf(m.Clients[rts.Red]).Divergences(); !exact || count > maxRepeatedDivergences+1 || every%2 == 0 && (count == 0 || d.reports == 0) {
 			t.Fatalf("seed %d: %d divergences, and %d reports", seed, count, d.reports)
 		}
 	})

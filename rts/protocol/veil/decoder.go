@@ -137,8 +137,8 @@ func (d *decoder) describeRecord(record []byte) (string, error) {
 		parts = append(parts, fmt.Sprintf("orders accounted for: %d", len(r.settled)))
 	}
 	parts = append(parts, describeEvents(d.message.Events[first:])...)
-	if r.heading.roundTrip > 0 {
-		parts = append(parts, "round trip "+r.heading.roundTrip.String())
+	if r.header.roundTrip > 0 {
+		parts = append(parts, "round trip "+r.header.roundTrip.String())
 	}
 	if len(parts) == 0 {
 		parts = append(parts, "as predicted")

@@ -34,8 +34,8 @@ func (s *scene[Plan]) view(into *rts.View) {
 	into.Enemies = append(into.Enemies[:0], s.armies[enemies].Units...)
 }
 
-// mirror is the state of a game's own predictor, which both ends keep alike. After each record the client's
-// is what the server's was when it made that record.
+// mirror is the state of a game's own predictor, which both ends keep alike. After each record
+// the client's is what the server's was when it made that record.
 type mirror[Plan any] struct {
 	rules     *rts.Rules
 	predictor Predictor[Plan]
@@ -46,12 +46,12 @@ type mirror[Plan any] struct {
 	models models
 
 	// The rest lasts for one tick.
-	before  scene[Plan]
-	sight   Sight
-	leaving [sides][]bool // for each unit
-	guesses []Guess[Plan]
-	lessons []Guess[Plan]
-	entered [sides][]rts.Unit
+	before   scene[Plan]
+	sight    Sight
+	leaving  [sides][]bool // for each unit
+	guesses  []Guess[Plan]
+	cameTrue []Guess[Plan]
+	entered  [sides][]rts.Unit
 }
 
 func newMirror[Plan any](rules *rts.Rules, predictor Predictor[Plan], b *bodyCoder, first rts.Tick) *mirror[Plan] {
@@ -123,7 +123,7 @@ func (m *mirror[Plan]) foresaw(s side, truth []rts.Unit) bool {
 
 // learn ends a tick that had a record.
 func (m *mirror[Plan]) learn() {
-	for _, came := range m.lessons {
+	for _, came := range m.cameTrue {
 		m.adviser.Learn(m.tick, came)
 	}
 }

@@ -20,7 +20,7 @@ var (
 // checkInterval is the time from one checked record to the next, if there are records.
 const checkInterval = time.Second
 
-// opening is what the first record of an epoch says before its heading.
+// opening is what the first record of an epoch says before its header.
 type opening struct {
 	tick rts.Tick
 	// taken counts the orders that the server has handed to the game, in all epochs.
@@ -29,8 +29,8 @@ type opening struct {
 	learned bool
 }
 
-// heading is how a record starts.
-type heading struct {
+// header is how a record starts.
+type header struct {
 	// gap is the ticks since the last record.
 	gap uint32
 	// quiet says that the record corrects nothing.
@@ -42,7 +42,7 @@ type heading struct {
 	settings
 }
 
-// settings hold from one record to the next, until a heading changes them.
+// settings hold from one record to the next, until a header changes them.
 type settings struct {
 	tolerance int32
 	// steady says that the next update is expected to have a record too.
@@ -87,8 +87,8 @@ func (r *records) codeOpening(o opening) opening {
 	return o
 }
 
-// codeHeading also moves on to the record's tick.
-func (r *records) codeHeading(h heading) heading {
+// codeHeader also moves on to the record's tick.
+func (r *records) codeHeader(h header) header {
 	c := &r.stream
 	h.quiet = c.Bit(&r.quiet, h.quiet)
 	if h.quiet {
@@ -98,7 +98,7 @@ func (r *records) codeHeading(h heading) heading {
 	}
 	if h.gap > uint32(r.rules.TickAt(keepAlive)) || r.tick+rts.Tick(h.gap) < 0 {
 		c.Fail(errTick)
-		return heading{quiet: true}
+		return header{quiet: true}
 	}
 	r.tick += rts.Tick(h.gap)
 
@@ -128,7 +128,7 @@ func (r *records) codeRoundTrip(trip time.Duration) time.Duration {
 }
 
 // codeEnding follows the body. held gives what the client now holds.
-func (r *records) codeEnding(h heading, accounted []promise, held func(rts.Tick, *rts.View)) {
+func (r *records) codeEnding(h header, accounted []promise, held func(rts.Tick, *rts.View)) {
 	r.count++
 	for _, p := range accounted {
 		r.scratch = appendOrder(r.scratch[:0], p.order)
@@ -176,53 +176,4 @@ func appendOrder(dst []byte, o rts.Order) []byte {
 		dst = appendWords(dst, int32(id))
 	}
 	return dst
-}
-
-// reader follows one epoch's records, for a client or a decoder.
-type reader struct {
-	records
-	cfg rts.Config
-	own ownPredictor
-	// body is nil until the first record.
-	body bodyReader
-	// waiting are the client's orders that no record has yet accounted for.
-	waiting []promise
-
-	// What the last record said.
-	opening    opening
-	heading    heading
-	settled    []promise
-	asPromised int
-}
-
-func newReader(cfg rts.Config, own ownPredictor, b *bodyCoder) *reader {
-	return &reader{records: newRecords(cfg.Rules, b), cfg: cfg, own: own}
-}
-
-// read applies a record. before, if set, is called with its tick before that changes
-// anything. After an error the reader is of no use.
-func (r *reader) read(record []byte, before func(rts.Tick)) error {
-	r.stream.Decode(record)
-	r.settled = nil
-	if r.body == nil {
-		r.opening = r.codeOpening(opening{})
-		if r.own == nil || r.opening.learned {
-			r.body = newLearner(r.rules, r.bodyCoder, r.opening.tick)
-		} else {
-			r.body = r.own.newReader(r.cfg, r.bodyCoder, r.opening.tick)
-		}
-	}
-	r.heading = r.codeHeading(heading{})
-	if err := r.stream.Err(); err != nil {
-		return err
-	}
-	if before != nil {
-		before(r.tick)
-	}
-	var accounted int
-	accounted, r.asPromised = r.body.read(r.heading, r.tick, r.waiting)
-	r.settled, r.waiting = r.waiting[:accounted], r.waiting[accounted:]
-	r.codeEnding(r.heading, r.settled, r.body.held)
-	r.remember(record)
-	return r.stream.End()
 }

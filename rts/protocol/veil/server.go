@@ -11,13 +11,14 @@ import (
 )
 
 const (
-	// minEpoch bounds the fresh views that a client can ask for.
+	// minEpoch is the shortest epoch. It limits how often a client can ask for a fresh view.
 	minEpoch = 100 * time.Millisecond
-	// redialTime is longer than a hello is likely to be overtaken by. It is short enough for a new
-	// client to be told to restart before its acknowledgements are taken for damage.
+	// A hello that comes more than redialTime after it was needed is from a new client, and not
+	// a delayed copy. The time is short enough for that client to be told to restart before its
+	// acknowledgements are taken for damage.
 	redialTime = 500 * time.Millisecond
-	// maxRelapses is how often a game's own predictor may diverge again before it is dropped.
-	maxRelapses = 2
+	// maxRepeatedDivergences is how often a game's own predictor may diverge again before it is dropped.
+	maxRepeatedDivergences = 2
 	// maxBacklog bounds the orders that wait for a record. Each counts its units, and orderWeight.
 	maxBacklog, orderWeight = 8 * rts.MaxUnits, 32
 )
@@ -37,7 +38,7 @@ type server struct {
 	up     *upstream
 	// began is when the epoch did, and answered when the client first acknowledged anything in it.
 	began, answered time.Duration
-	greeted         bool
+	hadHello        bool
 	// taken counts the orders that the game has been handed.
 	taken     uint32
 	prepareAt time.Duration
@@ -93,7 +94,7 @@ func (s *server) Show(now time.Duration, view *rts.View) {
 
 // open starts the epoch's records, with a fresh view.
 func (s *server) open(now time.Duration) {
-	if s.relapses >= maxRelapses {
+	if s.repeatedDivergences >= maxRepeatedDivergences {
 		s.own = nil
 	}
 	s.up = newUpstream(s.cfg.Rules, s.own != nil)
@@ -121,14 +122,14 @@ func (s *server) control(now time.Duration, c control) (err error) {
 		return nil
 	}
 	if err := s.rules.mismatch(c); err != nil {
-		s.say(control{kind: refusal})
-		if !s.greeted {
+		s.sendControl(control{kind: refusal})
+		if !s.hadHello {
 			s.end(err)
 		}
 		return err
 	}
 	switch {
-	case !s.greeted:
+	case !s.hadHello:
 	case delivery.Follows(c.epoch, s.epoch) && now >= s.began+minEpoch:
 		if c.diverged && s.linked {
 			err = s.noteDivergence(now, errPeerDiverged)
@@ -139,7 +140,7 @@ func (s *server) control(now time.Duration, c control) (err error) {
 	default:
 		return nil
 	}
-	s.greeted, s.linked, s.epoch, s.askDue = true, true, c.epoch, rts.Never
+	s.hadHello, s.linked, s.epoch, s.controlDue = true, true, c.epoch, rts.Never
 	s.writer, s.began, s.answered = nil, now, rts.Never
 	s.link.Restart(now, s.epoch)
 	if s.hasView {
@@ -160,7 +161,7 @@ func (s *server) isRedial(now time.Duration, c control) bool {
 // demandRestart gives up the epoch, and asks the client for another.
 func (s *server) demandRestart(now time.Duration, diverged bool) {
 	s.linked, s.writer = false, nil
-	s.ask(now, control{kind: restart, epoch: s.epoch + 1, diverged: diverged})
+	s.repeatControl(now, control{kind: restart, epoch: s.epoch + 1, diverged: diverged})
 }
 
 func (s *server) orders(now time.Duration, message []byte) error {
@@ -173,7 +174,7 @@ func (s *server) orders(now time.Duration, message []byte) error {
 	promises, err := s.up.read(message)
 	for _, p := range promises {
 		if s.finished {
-			s.writer.disown(now, p, &s.view)
+			s.writer.withdraw(now, p, &s.view)
 			continue
 		}
 		s.writer.take(p)

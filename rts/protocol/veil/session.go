@@ -15,8 +15,8 @@ const (
 	controlInterval = 300 * time.Millisecond
 	// closeTries is how many times a close is announced to a peer that does not answer.
 	closeTries = 4
-	// A divergence within relapseTime of the last is taken to have the same cause.
-	relapseTime = 20 * time.Second
+	// A divergence within sameCauseTime of the last is taken to have the same cause.
+	sameCauseTime = 20 * time.Second
 )
 
 // session is the life of a connection, which is the same at both ends.
@@ -40,13 +40,14 @@ type session struct {
 	heard, pinged     time.Duration
 	err               error
 
-	// asking is sent at askDue, and again until it is answered.
-	asking control
-	askDue time.Duration
-	asked  int
+	// pendingControl is sent at controlDue, and again until it is answered.
+	pendingControl control
+	controlDue     time.Duration
+	controlSends   int
 
-	divergences, relapses int
-	divergedAt            time.Duration
+	// repeatedDivergences counts those in a row that came within sameCauseTime of the one before.
+	divergences, repeatedDivergences int
+	divergedAt                       time.Duration
 }
 
 func newSession(cfg rts.Config, sender rts.Sender, o options, strategy delivery.Strategy) session {
@@ -54,7 +55,7 @@ func newSession(cfg rts.Config, sender rts.Sender, o options, strategy delivery.
 	own := o.own(cfg)
 	return session{
 		cfg: cfg, sender: sender, own: own, rules: fingerprint(cfg.Rules, own), bodies: newBodyCoder(),
-		link: delivery.NewEnd(sender, cfg.DatagramSize(), strategy), askDue: rts.Never,
+		link: delivery.NewEnd(sender, cfg.DatagramSize(), strategy), controlDue: rts.Never,
 	}
 }
 
@@ -64,19 +65,22 @@ func (s *session) start(now time.Duration) {
 	}
 }
 
-func (s *session) say(c control) {
+func (s *session) sendControl(c control) {
 	c.rules, c.history = s.rules, s.lastHistory
 	s.sender.Send(rts.Datagram, c.bytes())
 }
 
-func (s *session) ask(at time.Duration, c control) { s.asking, s.askDue, s.asked = c, at, 0 }
+// repeatControl sends a control datagram at some time, and again until it is answered.
+func (s *session) repeatControl(at time.Duration, c control) {
+	s.pendingControl, s.controlDue, s.controlSends = c, at, 0
+}
 
 // noteDivergence counts one, and returns the error that reports it.
 func (s *session) noteDivergence(now time.Duration, cause error) error {
-	if s.divergences > 0 && now < s.divergedAt+relapseTime {
-		s.relapses++
+	if s.divergences > 0 && now < s.divergedAt+sameCauseTime {
+		s.repeatedDivergences++
 	} else {
-		s.relapses = 0
+		s.repeatedDivergences = 0
 	}
 	s.divergences, s.divergedAt = s.divergences+1, now
 	return fmt.Errorf("%w: %w", rts.ErrDiverged, cause)
@@ -120,18 +124,18 @@ func (s *session) receiveControl(now time.Duration, datagram []byte, onControl f
 		return err
 	case c.kind == closing:
 		s.end(fmt.Errorf("%w by the peer", rts.ErrClosed))
-		s.say(control{kind: closed})
+		s.sendControl(control{kind: closed})
 		return s.checkHistory(now, c)
 	case s.err == nil:
 		s.heard = now
 		return onControl(c)
 	case c.kind == closed:
-		s.askDue = rts.Never
+		s.controlDue = rts.Never
 		return s.checkHistory(now, c)
 	case c.kind == hello && s.rules.mismatch(c) != nil:
-		s.say(control{kind: refusal})
+		s.sendControl(control{kind: refusal})
 	case c.kind == hello:
-		s.say(control{kind: closing})
+		s.sendControl(control{kind: closing})
 	}
 	return nil
 }
@@ -150,13 +154,13 @@ func (s *session) end(err error) {
 	if s.err == nil {
 		s.err, s.lastHistory = err, s.history()
 	}
-	s.linked, s.askDue = false, rts.Never
+	s.linked, s.controlDue = false, rts.Never
 }
 
 func (s *session) Close(now time.Duration) {
 	if s.err == nil {
 		s.end(rts.ErrClosed)
-		s.ask(now, control{kind: closing})
+		s.repeatControl(now, control{kind: closing})
 	}
 }
 
@@ -179,7 +183,7 @@ func (s *session) silenceDeadline() time.Duration {
 }
 
 func (s *session) deadline() time.Duration {
-	deadline := min(s.askDue, s.silenceDeadline())
+	deadline := min(s.controlDue, s.silenceDeadline())
 	if s.linked {
 		deadline = min(deadline, s.link.Deadline())
 	}
@@ -196,12 +200,12 @@ func (s *session) wake(now time.Duration) {
 			s.link.Queue(now, nil)
 		}
 	}
-	if s.askDue <= now {
-		s.say(s.asking)
-		s.asked++
-		s.askDue = now + controlInterval
-		if s.asking.kind == closing && s.asked == closeTries {
-			s.askDue = rts.Never
+	if s.controlDue <= now {
+		s.sendControl(s.pendingControl)
+		s.controlSends++
+		s.controlDue = now + controlInterval
+		if s.pendingControl.kind == closing && s.controlSends == closeTries {
+			s.controlDue = rts.Never
 		}
 	}
 	if s.linked {
@@ -210,7 +214,7 @@ func (s *session) wake(now time.Duration) {
 }
 
 func (s *session) settled() bool {
-	return s.askDue == rts.Never && (s.err != nil || s.linked && s.link.Settled())
+	return s.controlDue == rts.Never && (s.err != nil || s.linked && s.link.Settled())
 }
 
 func (s *session) finish(now time.Duration) {

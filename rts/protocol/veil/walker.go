@@ -19,8 +19,8 @@ type walker struct {
 	trails [1 << trailBits]trail
 
 	// The rest serves votes, and changes none of them.
-	results  [256]result
-	from, to []grid.Tile
+	voteCache [256]voteResult
+	from, to  []grid.Tile
 }
 
 // walk is a walker's plan for one unit.
@@ -105,7 +105,7 @@ func (w *walker) Adopt(u rts.Unit, old walk) walk {
 
 func (w *walker) Step(tick rts.Tick, own, enemies Army[walk]) {
 	// With many enemies in sight some record goes on every tick anyway.
-	careful := len(enemies.Units) <= fewEnemies
+	mayVote := len(enemies.Units) <= fewEnemies
 	for _, army := range [...]Army[walk]{own, enemies} {
 		for i := range army.Units {
 			switch u, p := &army.Units[i], &army.Plans[i]; {
@@ -113,13 +113,13 @@ func (w *walker) Step(tick rts.Tick, own, enemies Army[walk]) {
 			case p.known:
 				p.route = p.route.Advance(w.rules, u)
 			default:
-				w.guess(tick, u, p, careful)
+				w.guess(tick, u, p, mayVote)
 			}
 		}
 	}
 }
 
-func (w *walker) guess(tick rts.Tick, u *rts.Unit, p *walk, careful bool) {
+func (w *walker) guess(tick rts.Tick, u *rts.Unit, p *walk, mayVote bool) {
 	if p.final && motion.Lands(u, p.target) && u.Pos.Tile() == p.target {
 		u.Pos, u.Vel = rts.Centre(p.target), rts.Vec{}
 		return
@@ -137,7 +137,7 @@ func (w *walker) guess(tick rts.Tick, u *rts.Unit, p *walk, careful bool) {
 		return
 	}
 	var way grid.Direction
-	way, p.situation = w.choose(tick, p, careful)
+	way, p.situation = w.choose(tick, p, mayVote)
 	if way == grid.NoDirection {
 		p.final = true
 		return

@@ -104,7 +104,7 @@ func TestARehearsedOrderThatIsRefusedIsUndone(t *testing.T) {
 }
 
 func TestUncheckedOrdersCauseBoundedWork(t *testing.T) {
-	for units, want := range map[int]int{0: maxRehearsed, 1: 2, 1000: 0} {
+	for units, want := range map[int]int{0: maxObeyedEarly, 1: 2, 1000: 0} {
 		g := newGame(t)
 		g.calls = calls{}
 		for range 50 {

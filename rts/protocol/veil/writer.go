@@ -40,7 +40,8 @@ type writer struct {
 	// streak counts the updates in a row that have had a record.
 	streak   int
 	toldTrip time.Duration
-	// stampOwed says that the client's clock may rest on a record that came late.
+	// stampOwed says that the client's clock may have been set by a record that came late, so it
+	// needs another.
 	stampOwed bool
 }
 
@@ -59,7 +60,7 @@ func (w *writer) open(now time.Duration, view *rts.View, taken uint32) {
 	w.body.show(view, 0)
 	w.stream.Encode()
 	w.codeOpening(opening{tick: view.Tick, taken: taken, learned: w.own == nil})
-	w.write(now, heading{settings: settings{tolerance: w.cfg.Tolerance}}, view)
+	w.write(now, header{settings: settings{tolerance: w.cfg.Tolerance}}, view)
 	w.stampOwed = view.Tick > 0
 }
 
@@ -107,19 +108,19 @@ func (w *writer) show(now time.Duration, view *rts.View, step rts.Tick) {
 	if !foreseen || stamp {
 		w.stream.Encode()
 		steady := w.streak >= steadyRecords && !w.link.Trusted()
-		bytes = delivery.PacketOverhead + w.write(now, heading{quiet: foreseen, settings: settings{f.Tolerance, steady}}, view)
+		bytes = delivery.PacketOverhead + w.write(now, header{quiet: foreseen, settings: settings{f.Tolerance, steady}}, view)
 	}
 	w.throttle.update(bytes)
 }
 
 // write codes a record of the tick last shown, queues it, and returns its size.
-func (w *writer) write(now time.Duration, h heading, view *rts.View) int {
+func (w *writer) write(now time.Duration, h header, view *rts.View) int {
 	// The server measures far more round trips than its client does.
 	if trip := w.link.MinRTT(); trip >= roundTripStep && !w.link.Trusted() && (w.toldTrip == 0 || trip <= w.toldTrip-roundTripStep) {
 		h.roundTrip, w.toldTrip = trip, trip
 	}
 	h.gap = uint32(view.Tick - w.tick)
-	h = w.codeHeading(h)
+	h = w.codeHeader(h)
 	w.ledger.Open()
 	accounted := w.body.write(h, view)
 	w.codeEnding(h, w.taken[:accounted], w.body.held)
@@ -160,13 +161,13 @@ func (w *writer) finish(now time.Duration, view *rts.View, check bool) {
 	}
 	w.owed, w.degraded = false, false
 	for _, p := range slices.Clone(w.taken[max(len(w.taken)-w.unshown, 0):]) {
-		w.disown(now, p, view)
+		w.withdraw(now, p, view)
 	}
 }
 
-// disown keeps the client from believing in an order that came too late for the last tick.
+// withdraw keeps the client from believing in an order that came too late for the last tick.
 // A record of that tick does it, by not counting the order.
-func (w *writer) disown(now time.Duration, p promise, view *rts.View) {
+func (w *writer) withdraw(now time.Duration, p promise, view *rts.View) {
 	if p.tick != unpromised && p.tick <= view.Tick && w.tick < view.Tick {
 		w.writeLast(now, view, true)
 	}
@@ -174,5 +175,5 @@ func (w *writer) disown(now time.Duration, p promise, view *rts.View) {
 
 func (w *writer) writeLast(now time.Duration, view *rts.View, quiet bool) {
 	w.stream.Encode()
-	w.write(now, heading{quiet: quiet, checked: true, settings: settings{tolerance: w.cfg.Tolerance}}, view)
+	w.write(now, header{quiet: quiet, checked: true, settings: settings{tolerance: w.cfg.Tolerance}}, view)
 }

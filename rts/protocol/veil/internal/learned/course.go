@@ -97,7 +97,7 @@ func (m *Model) codeCourse(t *track, is *rts.Unit, s *situation, g *guesses, est
 
 func (m *Model) describeCourse(t *track, g *guesses, rotated, correction, step fixed.Vec, ticks int64) {
 	c, level, cruise := m.coder, neural.Level, t.cruiseSpeed()
-	side, unit := t.turnSide*m.compass.sense(), max(cruise, fixed.One)
+	side, unit := t.turnSide*m.heading.sense(), max(cruise, fixed.One)
 	off, old := m.quarters(correction), rotated.Relative(g.direction)
 	local := off.Relative(g.direction)
 	c.Begin(&m.nets.of[courseNet], m.learning)

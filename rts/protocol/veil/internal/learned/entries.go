@@ -111,9 +111,9 @@ func (m *Model) codeEntries(side Side, entered []rts.Unit) {
 	}
 }
 
-// likest returns how many places from the end of the list is the unit that a new one is
+// mostSimilar returns how many places from the end of the list is the unit that a new one is
 // cheapest to code against.
-func (m *Model) likest(list []recent, is *rts.Unit) (rank int) {
+func (m *Model) mostSimilar(list []recent, is *rts.Unit) (rank int) {
 	least := 1 << 30
 	for i := range list {
 		r := &list[len(list)-1-i]
@@ -151,7 +151,7 @@ func (m *Model) codeEntry(side Side, is *rts.Unit, n int) *track {
 	if list := e.recent[side]; len(list) > 0 {
 		rank := 0
 		if is != nil {
-			rank = m.likest(list, is)
+			rank = m.mostSimilar(list, is)
 		}
 		m.describeEntry(aboutRank, [4]int{int(side) | min(n, 3)<<1, neural.Size(int64(len(list)))})
 		at := len(list) - 1 - int(min(fixed.Abs(c.Number(rankNodes, int64(rank))), int64(len(list)-1)))
@@ -189,7 +189,7 @@ func (m *Model) codeEntry(side Side, is *rts.Unit, n int) *track {
 
 // codeFirstFields codes a new unit's fields, against those of a unit that it is like.
 func (m *Model) codeFirstFields(t *track, is *rts.Unit, like *recent, features [4]int) {
-	c, alike, truth := m.coder, 0, cmp.Or(is, &nobody.Unit)
+	c, alike, truth := m.coder, 0, cmp.Or(is, &noTrack.Unit)
 	for _, i := range m.fieldOrder {
 		declared, f := &m.rules.Fields[i], &t.fields[i]
 		features[3] = 1 + int(declared.Type) | alike&3<<2
@@ -226,8 +226,8 @@ func (t *track) start(m *Model, truth rts.Vec) {
 	t.words.last, t.numbers.last, t.turns.last, t.stateBefore = m.tick, m.tick, m.tick, t.state
 	t.estimate, t.anchor, t.anchored, t.turnSide = fine(t.Pos), fine(t.Pos), m.tick, 1
 	t.truth = observation{pos: truth, tick: m.tick}
-	if m.compass.trusted() {
-		t.way = m.compass.angle(t.fields[m.compass.field].value)
+	if m.heading.trusted() {
+		t.way = m.heading.angle(t.fields[m.heading.field].value)
 	}
 }
 

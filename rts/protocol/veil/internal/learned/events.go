@@ -90,7 +90,7 @@ func (m *Model) hasEvent(t *track, is *rts.Unit) bool {
 		return false
 	}
 	for i := range t.fields {
-		if i != m.compass.field && m.isOff(t, is, i) {
+		if i != m.heading.field && m.isOff(t, is, i) {
 			return true
 		}
 	}
@@ -127,7 +127,7 @@ func (m *Model) codeEvents(t *track, is *rts.Unit) (present bool) {
 		return false
 	}
 	for n, i := range m.fieldOrder {
-		if i == m.compass.field {
+		if i == m.heading.field {
 			continue
 		}
 		m.describeField(t, i, n == len(m.fieldOrder)-1)

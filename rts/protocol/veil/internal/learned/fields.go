@@ -35,7 +35,7 @@ func (m *Model) describeField(t *track, i int, last bool) {
 		int(m.previous.news),
 		int(min(t.velocity.Length()*8/max(t.kind.speed, 1), 12)),
 	)
-	near := nobody
+	near := noTrack
 	if t.neighbour != nil {
 		near = t.neighbour
 	}

@@ -32,8 +32,8 @@ const (
 type blend [blendClasses][blendTerms]int32
 
 func (m *Model) guess(t *track, s *situation, g *guesses) {
-	if m.compass.trusted() {
-		t.way = m.compass.angle(t.fields[m.compass.field].value)
+	if m.heading.trusted() {
+		t.way = m.heading.angle(t.fields[m.heading.field].value)
 	}
 	offset := t.estimate.Sub(fine(t.Pos))
 	g.direction = t.way.Direction()

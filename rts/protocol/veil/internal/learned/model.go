@@ -70,7 +70,7 @@ type Model struct {
 	// fieldOrder has the words first, since they say most about the other fields.
 	fieldOrder []int
 	trails     *trails
-	crowd      crowd
+	neighbours neighbours
 
 	state
 	record
@@ -82,7 +82,7 @@ type state struct {
 	records uint32
 	tracks  [Sides][]*track
 	kinds   map[rts.KindID]*kind
-	compass compass
+	heading headingField
 	entries entries
 	// lastChange is the latest change of each field in any unit.
 	lastChange [rts.MaxFields]int64
@@ -108,8 +108,8 @@ type record struct {
 
 const reciprocalShift = 24
 
-// nobody stands in for a unit where there is none. It is never changed.
-var nobody = &track{}
+// noTrack stands in for a unit where there is none. It is never changed.
+var noTrack = &track{}
 
 // New returns a model that codes through a range coder. Call Reset before the first record.
 func New(rules *rts.Rules, stream *wire.RangeCoder, ledger *spending.Ledger, priors *Priors) *Model {
@@ -123,8 +123,8 @@ func New(rules *rts.Rules, stream *wire.RangeCoder, ledger *spending.Ledger, pri
 
 // Reset forgets all units and all that has been learnt. The next record is of the given tick.
 func (m *Model) Reset(tick rts.Tick) {
-	m.state = state{tick: tick - 1, kinds: map[rts.KindID]*kind{}, compass: newCompass(m.rules)}
-	m.record, m.crowd, *m.trails = record{}, crowd{}, trails{}
+	m.state = state{tick: tick - 1, kinds: map[rts.KindID]*kind{}, heading: newHeadingField(m.rules)}
+	m.record, m.neighbours, *m.trails = record{}, neighbours{}, trails{}
 	m.forgetWeights()
 }
 
@@ -148,7 +148,7 @@ func (m *Model) Code(tick rts.Tick, tolerance int32, view *rts.View) {
 	spacing := max(int64(tolerance)*9/8, 1)
 	m.record = record{
 		nets: &m.learnt[mode], gap: min(max(int64(tick)-int64(m.tick), 1), maxGap), fidelity: rts.Fidelity{Tolerance: tolerance},
-		spacing: spacing, perSpacing: 1 << reciprocalShift / spacing, previous: nobody, stride: 1 + m.active/learnedUnits,
+		spacing: spacing, perSpacing: 1 << reciprocalShift / spacing, previous: noTrack, stride: 1 + m.active/learnedUnits,
 		crowded: m.active > crowdedUnits,
 	}
 	if m.priors.shared {
@@ -157,7 +157,7 @@ func (m *Model) Code(tick rts.Tick, tolerance int32, view *rts.View) {
 	m.tick, m.coder.Rate = tick, m.priors.rate
 	m.records++
 	m.ClearEntered()
-	m.crowd.index(m)
+	m.neighbours.index(m)
 	for side := range Sides {
 		var truth []rts.Unit
 		if view != nil {
@@ -165,7 +165,7 @@ func (m *Model) Code(tick rts.Tick, tolerance int32, view *rts.View) {
 		}
 		m.codeEntries(side, m.codeTracks(side, truth))
 	}
-	m.compass.settle()
+	m.heading.settle()
 }
 
 // Entered returns the enemies that the last record brought.
@@ -223,16 +223,16 @@ func (m *Model) codeTrack(t *track, is *rts.Unit) (present bool) {
 	}
 	m.active++
 	m.learning = m.stride == 1 || (m.active+m.records)%m.stride == 0
-	m.crowd.refresh(m, t, resting)
+	m.neighbours.refresh(m, t, resting)
 	s := situation{trail: m.trails.find(m, t), woke: resting}
-	m.survey(t, &s)
-	m.describe(t, &s)
+	m.locateNeighbour(t, &s)
+	m.describeTurn(t, &s)
 	if m.coder.Bit(eventNode, is == nil || m.hasEvent(t, is)) {
 		m.coder.End()
 		if !m.codeEvents(t, is) {
 			return false
 		}
-		m.describe(t, &s)
+		m.describeTurn(t, &s)
 	} else {
 		m.ledger.Charge(spending.Positions)
 	}

@@ -113,7 +113,7 @@ func (m *Model) codeMove(t *track, is *rts.Unit, s *situation) {
 		t.news |= corrected
 	}
 	step := fine(t.Pos).Sub(held).Clamp(maxSpeed)
-	m.compass.observe(t, step, m.records)
+	m.heading.observe(t, step, m.records)
 	t.rough = m.fidelity.Tolerance > 0
 	if t.rough {
 		m.learnBlend(&g, correction.Clamp(maxSpeed))
@@ -122,7 +122,7 @@ func (m *Model) codeMove(t *track, is *rts.Unit, s *situation) {
 		m.learnBlend(&g, step.Sub(g.blended).Clamp(maxSpeed))
 		m.follow(t, &g, step)
 	}
-	if !m.compass.trusted() && t.velocity != (fixed.Vec{}) {
+	if !m.heading.trusted() && t.velocity != (fixed.Vec{}) {
 		t.way = t.velocity.Angle()
 	}
 }

@@ -62,8 +62,8 @@ func (s *trails) leave(m *Model, t *track, from rts.Vec) {
 		return
 	}
 	left := trail{key: s.exactKey, from: from, to: t.Pos, tick: m.tick, news: t.news}
-	if m.compass.field >= 0 {
-		left.heading = t.fields[m.compass.field].value
+	if m.heading.field >= 0 {
+		left.heading = t.fields[m.heading.field].value
 	}
 	if t.news&(turned|corrected|newWord) != 0 && m.fidelity.Tolerance == 0 {
 		s.exact[s.exactKey>>(32-trailBits)] = left

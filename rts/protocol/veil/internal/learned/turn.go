@@ -39,7 +39,7 @@ type situation struct {
 	turn fixed.Angle
 }
 
-func (m *Model) survey(t *track, s *situation) {
+func (m *Model) locateNeighbour(t *track, s *situation) {
 	if t.neighbour != nil {
 		s.near = t.offset(m, t.neighbour)
 		s.distance, s.nearAngle = s.near.Length(), s.near.Angle()
@@ -48,27 +48,27 @@ func (m *Model) survey(t *track, s *situation) {
 
 // toward returns the turn that would take a unit's heading to an angle, in quarters of a step.
 func (m *Model) toward(t *track, a fixed.Angle) int64 {
-	if m.compass.field < 0 {
+	if m.heading.field < 0 {
 		return 0
 	}
-	quarters := t.turnSide * m.compass.steps(m.compass.angle(t.fields[m.compass.field].value), a)
+	quarters := t.turnSide * m.heading.steps(m.heading.angle(t.fields[m.heading.field].value), a)
 	if m.fidelity.Tolerance > 0 {
-		quarters /= m.stepOf(&m.rules.Fields[m.compass.field])
+		quarters /= m.stepOf(&m.rules.Fields[m.heading.field])
 	}
 	return quarters
 }
 
 func (m *Model) trailTurn(t *track, s *situation) int64 {
-	if s.trail.match == 0 || m.compass.field < 0 {
+	if s.trail.match == 0 || m.heading.field < 0 {
 		return 0
 	}
-	return m.toward(t, m.compass.angle(s.trail.heading))
+	return m.toward(t, m.heading.angle(s.trail.heading))
 }
 
-// describe prepares the decisions whether a unit has an event, and how it turns. Angles
+// describeTurn prepares the decisions whether a unit has an event, and how it turns. Angles
 // are mirrored so that the last turn was to the left.
-func (m *Model) describe(t *track, s *situation) {
-	c, side := m.coder, t.turnSide*m.compass.sense()
+func (m *Model) describeTurn(t *track, s *situation) {
+	c, side := m.coder, t.turnSide*m.heading.sense()
 	var course int64
 	if t.velocity != (fixed.Vec{}) {
 		course = m.toward(t, t.velocity.Angle())
@@ -116,9 +116,9 @@ func turnLevel(n int64) int {
 	return neural.Levels/2 + int(n)
 }
 
-// codeTurn codes the heading, by what describe prepared.
+// codeTurn codes the heading, by what describeTurn prepared.
 func (m *Model) codeTurn(t *track, is *rts.Unit, s *situation) {
-	c, i := m.coder, m.compass.field
+	c, i := m.coder, m.heading.field
 	if i < 0 {
 		c.End()
 		return
@@ -145,7 +145,7 @@ func (m *Model) codeTurn(t *track, is *rts.Unit, s *situation) {
 	if steps == 0 {
 		return
 	}
-	t.earlierWay = m.compass.angle(f.value)
+	t.earlierWay = m.heading.angle(f.value)
 	f.value = m.changed(declared, f.value, steps*m.stepOf(declared))
 	t.alike++
 	if steps*t.turnSide < 0 {
@@ -153,7 +153,7 @@ func (m *Model) codeTurn(t *track, is *rts.Unit, s *situation) {
 	}
 	t.lastTurn, t.news = max(t.recent[0], -t.recent[0]), t.news|turned
 	t.turns.mark(m.tick)
-	if m.compass.trusted() {
-		s.turn = m.compass.angle(f.value) - t.earlierWay
+	if m.heading.trusted() {
+		s.turn = m.heading.angle(f.value) - t.earlierWay
 	}
 }

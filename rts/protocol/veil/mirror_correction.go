@@ -158,7 +158,7 @@ func (m *mirror[Plan]) codeUnit(s side, i int, truth rts.Unit, last *precedent) 
 		if c.Bit(&models.label[label][again], choice >= 0) {
 			came := group[m.codeChoice(group, choice, last, &models.likeLast[again])]
 			*u, *plan, *last = came.Unit, came.Plan, precedent{true, label, came.Unit.Vel}
-			m.lessons = append(m.lessons, came)
+			m.cameTrue = append(m.cameTrue, came)
 			return
 		}
 	}

@@ -9,9 +9,9 @@ import (
 // four axes, in either sense.
 const conventions = 8
 
-// compass finds out which angle field is the heading, and how the game measures it,
+// headingField finds out which angle field is the heading, and how the game measures it,
 // by which agrees best with the ways that units move.
-type compass struct {
+type headingField struct {
 	candidates []candidate
 	// field is the index of the heading, or −1 if no field is an angle.
 	field  int
@@ -31,8 +31,8 @@ type candidate struct {
 	sums [2]fixed.Vec
 }
 
-func newCompass(rules *rts.Rules) compass {
-	c := compass{field: -1}
+func newHeadingField(rules *rts.Rules) headingField {
+	c := headingField{field: -1}
 	for i := range rules.Fields {
 		if f := &rules.Fields[i]; f.Type == rts.Angle {
 			c.candidates = append(c.candidates, candidate{field: i, period: int64(f.Period())})
@@ -44,25 +44,25 @@ func newCompass(rules *rts.Rules) compass {
 	return c
 }
 
-func (c *compass) choose(k candidate) {
+func (c *headingField) choose(k candidate) {
 	c.field, c.period, c.stepAngle = k.field, k.period, 1<<32/k.period
 }
 
 // sense is −1 if the heading grows from +y toward +x, and otherwise +1.
-func (c *compass) sense() int64 { return 1 - 2*int64(c.convention/4) }
+func (c *headingField) sense() int64 { return 1 - 2*int64(c.convention/4) }
 
 // angle converts a value of the heading.
-func (c *compass) angle(value int32) fixed.Angle {
+func (c *headingField) angle(value int32) fixed.Angle {
 	return fixed.Angle(c.sense()*(int64(value)*c.stepAngle>>16)) + fixed.Angle(c.convention%4)*fixed.Quarter
 }
 
 // steps returns how far the heading must turn from one angle to another, in quarters of its step.
-func (c *compass) steps(from, to fixed.Angle) int64 {
+func (c *headingField) steps(from, to fixed.Angle) int64 {
 	return c.sense() * int64(int16(to-from)) * c.period >> 14
 }
 
 // observe takes the step of a moving unit. After the first few hundred, a sample is enough.
-func (c *compass) observe(t *track, step fixed.Vec, record uint32) {
+func (c *headingField) observe(t *track, step fixed.Vec, record uint32) {
 	if c.samples >= 256 && (record+uint32(t.ID))%16 != 0 || c.field < 0 || step == (fixed.Vec{}) {
 		return
 	}
@@ -76,7 +76,7 @@ func (c *compass) observe(t *track, step fixed.Vec, record uint32) {
 }
 
 // settle chooses the heading for the next record.
-func (c *compass) settle() {
+func (c *headingField) settle() {
 	best := int64(0)
 	for _, k := range c.candidates {
 		for convention := range conventions {
@@ -90,4 +90,4 @@ func (c *compass) settle() {
 }
 
 // trusted reports that units mostly move the way that they face.
-func (c *compass) trusted() bool { return c.agreement > fixed.Unit/2 }
+func (c *headingField) trusted() bool { return c.agreement > fixed.Unit/2 }

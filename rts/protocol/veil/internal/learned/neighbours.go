@@ -15,8 +15,8 @@ const (
 	searchEvery = 4
 )
 
-// crowd finds each unit's nearest neighbour.
-type crowd struct {
+// neighbours finds each unit's nearest neighbour.
+type neighbours struct {
 	first   [1 << (2 * cellBits)]int32 // an index into members, from 1
 	members []member
 }
@@ -30,7 +30,7 @@ type member struct {
 func cellOf(x, y int32) int32 { return y&(1<<cellBits-1)<<cellBits | x&(1<<cellBits-1) }
 
 // index sorts the units into cells, in one record of every searchEvery.
-func (c *crowd) index(m *Model) {
+func (c *neighbours) index(m *Model) {
 	if m.records%searchEvery != 2 {
 		return
 	}
@@ -47,7 +47,7 @@ func (c *crowd) index(m *Model) {
 }
 
 // refresh looks for a unit's neighbour again, if it has just woken or its turn has come.
-func (c *crowd) refresh(m *Model, t *track, woke bool) {
+func (c *neighbours) refresh(m *Model, t *track, woke bool) {
 	if !woke && (m.records+uint32(t.ID))%searchEvery != 0 {
 		return
 	}

@@ -83,14 +83,14 @@ func bit(b bool) uint8 {
 
 // choose guesses which way a unit leaves its target, and names its grounds as a
 // situation.
-func (w *walker) choose(tick rts.Tick, p *walk, careful bool) (grid.Direction, uint8) {
+func (w *walker) choose(tick rts.Tick, p *walk, mayVote bool) (grid.Direction, uint8) {
 	const trailed, voted, terrain = turning, turning + 4, turning + 6
 	free, lean := w.clearance(p), p.lean()
 	if t := &w.trails[slot(p.target, p.way)]; t.tile == p.target && t.came == p.way && tick < t.until {
 		return t.way, trailed + bit(t.way == p.way) + 2*bit(free == 0)
 	}
 	corner := w.corner(p, 1) || w.corner(p, -1)
-	if careful && (free < clearAhead || corner) {
+	if mayVote && (free < clearAhead || corner) {
 		if way := w.vote(p); way != grid.NoDirection {
 			return way, voted + bit(way == p.way)
 		}
@@ -115,22 +115,23 @@ func (w *walker) vote(p *walk) grid.Direction {
 		start = last.StepBack(p.came)
 	}
 	// A client that draws ahead asks the same again after every record.
-	asked := ballot{start, last, p.target}
-	known := &w.results[(slot(p.target, p.way)^slot(start, 0))%uint32(len(w.results))]
-	if known.ballot != asked {
-		*known = result{asked, w.count(start, last, p)}
+	key := voteKey{start, last, p.target}
+	known := &w.voteCache[(slot(p.target, p.way)^slot(start, 0))%uint32(len(w.voteCache))]
+	if known.voteKey != key {
+		*known = voteResult{key, w.countVotes(start, last, p)}
 	}
 	return known.way
 }
 
-type ballot struct{ start, last, target grid.Tile }
+// voteKey is all that a vote depends on.
+type voteKey struct{ start, last, target grid.Tile }
 
-type result struct {
-	ballot
+type voteResult struct {
+	voteKey
 	way grid.Direction
 }
 
-func (w *walker) count(start, last grid.Tile, p *walk) grid.Direction {
+func (w *walker) countVotes(start, last grid.Tile, p *walk) grid.Direction {
 	if !w.rules.Map.Connected(start, p.target) {
 		return grid.NoDirection
 	}

@@ -31,7 +31,7 @@ func newBuilder(p *plan, m *grid.Map, seed uint64) *builder {
 		setup: &rts.Setup{Rules: p.rules(m), Duration: p.settings.Duration},
 		taken: maps.Clone(p.listedTiles), across: map[grid.Tile]grid.Tile{}, listed: map[area][]grid.Tile{}, legs: map[edge][]leg{},
 	}
-	b.mainland, _ = m.LargestRegion()
+	b.mainland, _ = m.Mainland()
 	return b
 }
 

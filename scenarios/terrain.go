@@ -68,7 +68,7 @@ func fixedTerrain(m *grid.Map, replaced bool) terrain {
 	if m == nil {
 		return terrain{}
 	}
-	_, mainland := m.LargestRegion()
+	_, mainland := m.Mainland()
 	return terrain{width: m.Width(), height: m.Height(), fixed: m, replaced: replaced, mainland: mainland}
 }
 

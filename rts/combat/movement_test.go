@@ -78,7 +78,7 @@ func TestEveryUnitArrivesOnRoughGround(t *testing.T) {
 				groups = append(groups, g.place(rts.Red, kind, at(2+7*i, 3), 4, 4))
 			}
 			g.start()
-			mainland, _ := g.rules.Map.LargestRegion()
+			mainland, _ := g.rules.Map.Mainland()
 			goal := g.rules.Map.Nearest(mainland, at(16, 26))
 			for _, ids := range groups {
 				g.order(rts.Red, combat.Move, ids, goal, 0)

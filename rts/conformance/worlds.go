@@ -76,7 +76,7 @@ func (w *world) anyTile() grid.Tile {
 }
 
 func (w *world) mainlandTile() grid.Tile {
-	mainland, _ := w.Rules.Map.LargestRegion()
+	mainland, _ := w.Rules.Map.Mainland()
 	return w.Rules.Map.Nearest(mainland, w.anyTile())
 }
 

@@ -161,9 +161,9 @@ func (m *Map) Nearest(from, to Tile) Tile {
 	return m.regions.nearest(m.regions.of(from), to)
 }
 
-// LargestRegion returns a tile of the largest connected region and the number of
+// Mainland returns a tile of the largest connected region and the number of
 // tiles in that region, which is zero if the whole map is blocked.
-func (m *Map) LargestRegion() (tile Tile, size int) { return m.regions.largest() }
+func (m *Map) Mainland() (tile Tile, size int) { return m.regions.largest() }
 
 func (m *Map) index(t Tile) int { return int(t.Y)*m.width + int(t.X) }
 

@@ -168,15 +168,15 @@ func TestFormation(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", c.name, got[1:], c.want)
 		}
 	}
-	if tile, size := m.LargestRegion(); tile != (Tile{0, 0}) || size != 9 {
-		t.Errorf("LargestRegion() = %v, %d", tile, size)
+	if tile, size := m.Mainland(); tile != (Tile{0, 0}) || size != 9 {
+		t.Errorf("Mainland() = %v, %d", tile, size)
 	}
 }
 
 func TestSteadyUseAllocatesNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
 	m := scattered(t, r, 64, 64, 15, 1)
-	mainland, _ := m.LargestRegion()
+	mainland, _ := m.Mainland()
 	f := NewFinder(m)
 	var from, to []Tile
 	order := func() {
@@ -232,7 +232,7 @@ func BenchmarkOrder(b *testing.B) {
 		b.Run(way, func(b *testing.B) {
 			r := rand.New(rand.NewPCG(5, 5))
 			m := scattered(b, r, 512, 512, 10, 1)
-			mainland, _ := m.LargestRegion()
+			mainland, _ := m.Mainland()
 			f, ignore := NewFinder(m), func(int, []Tile) {}
 			var from, to []Tile
 			var times []time.Duration

@@ -72,7 +72,7 @@ func TestJourneysAreLegalAndNearlyShortest(t *testing.T) {
 		// Neither side is a whole number of sectors.
 		m := terrain.make(t, r, 1501, 700)
 		f, sum := NewFinder(m), 0.0
-		mainland, _ := m.LargestRegion()
+		mainland, _ := m.Mainland()
 		const rounds = 30
 		for range rounds {
 			sum += excess(t, f, m.Nearest(mainland, anyTile(r, m)), anyTile(r, m))
@@ -121,7 +121,7 @@ func TestJourneyDependsOnlyOnItsEnds(t *testing.T) {
 func BenchmarkJourney(b *testing.B) {
 	for _, terrain := range terrains {
 		m := terrain.make(b, rand.New(rand.NewPCG(9, 9)), MaxSide, MaxSide)
-		mainland, _ := m.LargestRegion()
+		mainland, _ := m.Mainland()
 		for _, waypoints := range []bool{true, false} {
 			b.Run(fmt.Sprintf("%s/waypoints=%t", terrain.name, waypoints), func(b *testing.B) {
 				r, f := rand.New(rand.NewPCG(10, 10)), NewFinder(m)

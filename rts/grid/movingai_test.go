@@ -58,7 +58,7 @@ func FuzzParseMovingAI(f *testing.F) {
 			}
 			return
 		}
-		start, _ := m.LargestRegion()
+		start, _ := m.Mainland()
 		at := start
 		for _, next := range pathsOf(NewFinder(m), []Tile{start}, []Tile{{x, y}})[0] {
 			if !legal(m, at, next) {

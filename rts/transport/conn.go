@@ -217,10 +217,11 @@ func (c *Conn) stop(err error) {
 	if c.session != nil && c.session.Err() != nil {
 		err = c.session.Err()
 	}
-	if err != nil {
-		c.status.Err = fmt.Errorf("connection with %v: %w", c.path.peer, err)
+	// A connection from Listen has no path until its client comes.
+	if err != nil && c.path != nil {
+		err = fmt.Errorf("connection with %v: %w", c.path.peer, err)
 	}
-	c.stopped = true
+	c.status.Err, c.stopped = err, true
 	close(c.done)
 }
 

@@ -147,3 +147,18 @@ func TestJoinsAndLeavesLeaveMemoryFlat(t *testing.T) {
 		})
 	})
 }
+
+func TestASessionThatEndsBeforeAnyClientComesKeepsItsReason(t *testing.T) {
+	loop := transport.NewLoop()
+	conn, err := loop.Listen(anyPort, rts.Datagram, transport.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	end := &echo{conn: conn}
+	conn.Drive(end, func(time.Duration) {})
+	loop.Do(end.Close)
+	conn.Close()
+	if err := conn.Status().Err; !errors.Is(err, rts.ErrClosed) {
+		t.Errorf("the connection ended with %v, want %v", err, rts.ErrClosed)
+	}
+}

@@ -119,6 +119,9 @@ func connect(t *testing.T, kind transport.Kind, channels rts.Channel) *pair {
 		}
 		return true
 	})
+	if got, want := p.client.Peer(), p.server.Address(); got != want {
+		t.Errorf("the client's peer is %v, want %v", got, want)
+	}
 	return p
 }
 

@@ -120,7 +120,8 @@ func (r *Reassembler) hold(p *Packet, s *stream, position int64) {
 		return
 	}
 	s.held = slices.Insert(s.held, at, segment{position, bytes.Clone(p.Payload)})
-	if r.held += len(p.Payload) + heldOverhead; r.held > maxHeldBytes {
+	r.held += len(p.Payload) + heldOverhead
+	if r.held > maxHeldBytes {
 		r.fail(p, "a missing segment never came")
 		r.abandon(s)
 	}

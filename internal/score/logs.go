@@ -56,30 +56,16 @@ func CompareLogs(logged Logged, recorder *ReplayRecorder) (Views, error) {
 			half = (logged.Began[n+2] - began) / 2
 		}
 		now := instant{at: began + half, sinceTick: rules.Time(1) / 2}
-		for _, s := range players {
-			if err := s.compare(now); err != nil {
-				return Views{}, err
-			}
-		}
-		if recorder != nil {
-			recorder.sample(n, now, world, players)
-		}
-	}
-
-	views := Views{Players: make([]*results.View, len(players))}
-	var all tally
-	for p, s := range players {
-		if logged.Clients[p] == nil {
-			continue
-		}
-		if err := s.finish(logged.Began[len(logged.Began)-1], logged.End); err != nil {
+		if err := compareAll(n, now, world, players, recorder); err != nil {
 			return Views{}, err
 		}
-		all.add(&s.tally)
-		views.Players[p] = s.tally.view()
 	}
-	views.All = all.view()
-	return views, nil
+	for p, log := range logged.Clients {
+		if log == nil {
+			players[p] = nil
+		}
+	}
+	return finishAll(players, logged.Began[len(logged.Began)-1], logged.End)
 }
 
 func newLogScorer(logged Logged, world *match.World, p rts.Player) *playerScorer {

@@ -84,25 +84,40 @@ func CompareViews(played Played, recorder *ReplayRecorder) (Views, error) {
 				return Views{}, err
 			}
 		}
-		for _, s := range players {
-			if err := s.compare(now); err != nil {
-				return Views{}, fmt.Errorf("%s: %w", s.player, err)
-			}
-		}
-		if recorder != nil {
-			recorder.sample(n, now, world, players)
+		if err := compareAll(n, now, world, players, recorder); err != nil {
+			return Views{}, err
 		}
 		n++
 	}
+	return finishAll(players, played.Source.Duration(), played.End())
+}
 
-	var views Views
-	var all tally
+// compareAll scores every player at the instant of a slot.
+func compareAll(slot int, now instant, world *match.World, players []*playerScorer, recorder *ReplayRecorder) error {
 	for _, s := range players {
-		if err := s.finish(played.Source.Duration(), played.End()); err != nil {
+		if err := s.compare(now); err != nil {
+			return fmt.Errorf("%s: %w", s.player, err)
+		}
+	}
+	if recorder != nil {
+		recorder.sample(slot, now, world, players)
+	}
+	return nil
+}
+
+// finishAll plays the drain, and returns the figures of the players that are not nil.
+func finishAll(players []*playerScorer, length, end time.Duration) (Views, error) {
+	views := Views{Players: make([]*results.View, len(players))}
+	var all tally
+	for p, s := range players {
+		if s == nil {
+			continue
+		}
+		if err := s.finish(length, end); err != nil {
 			return Views{}, fmt.Errorf("%s: %w", s.player, err)
 		}
 		all.add(&s.tally)
-		views.Players = append(views.Players, s.tally.view())
+		views.Players[p] = s.tally.view()
 	}
 	views.All = all.view()
 	return views, nil

@@ -13,7 +13,8 @@ import (
 // testbeds can be built as the plan asks. It is called inside the sandbox.
 func ChooseLinks(p *plan.Plan) (err error) {
 	for i, profile := range p.Profiles {
-		if p.Links[i], err = netns.ChooseBackend(p.Links[i], profile); err != nil {
+		p.Links[i], err = netns.ChooseBackend(p.Links[i], profile)
+		if err != nil {
 			return err
 		}
 	}

@@ -2,11 +2,8 @@ package recording
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/csv"
 	"errors"
 	"io"
-	"math/bits"
 	"slices"
 	"strings"
 )
@@ -14,7 +11,7 @@ import (
 // headerWithin is how many lines of text may come before the header, and it.
 const headerWithin = 20
 
-// table reads CSV whose columns are found by name. It splits plain lines itself,
+// table reads CSV whose columns are found by name. It splits lines itself,
 // since encoding/csv allocates for each and skips the empty ones that end frames.
 type table struct {
 	*lines
@@ -22,6 +19,8 @@ type table struct {
 	names                  []string // in lower case
 	// cells are those of the line last read, without the spaces around them.
 	cells [][]byte
+	// unescaped holds those cells that had doubled quotation marks.
+	unescaped []byte
 	// zeroListed says that a list of players was "0", which is read as nobody.
 	zeroListed bool
 }
@@ -143,64 +142,6 @@ func (t *table) isHeader() bool {
 func (t *table) checkWhole() error {
 	if len(t.cells) < len(t.names) {
 		return t.errorf("the row has %d values, and the header %d; is the file cut off?", len(t.cells), len(t.names))
-	}
-	return nil
-}
-
-// split looks at eight bytes at a time, since this is where reading spends most.
-func (t *table) split(line []byte) error {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	line = bytes.TrimSuffix(line, []byte("\r"))
-	cells, start, separators, unusual := t.cells[:0], 0, ones*uint64(t.separator), uint64(0)
-	for at := 0; at < len(line); at += 8 {
-		word := wordAt(line, at)
-		// A top bit is set by a space, a quotation mark, or anything beyond ASCII.
-		unusual |= word | (word - ones*'#')
-		// And here by each byte that is zero in differs.
-		differs := word ^ separators
-		for found := ^((differs&^tops + (tops - ones)) | differs) & tops; found != 0; found &= found - 1 {
-			end := at + bits.TrailingZeros64(found)/8
-			cells, start = append(cells, line[start:end]), end+1
-		}
-	}
-	cells = append(cells, line[start:])
-	t.cells = cells
-	if unusual&tops == 0 {
-		return nil
-	}
-	if bytes.IndexByte(line, '"') >= 0 {
-		return t.splitQuoted(line)
-	}
-	for i := range cells {
-		cells[i] = bytes.TrimSpace(cells[i])
-	}
-	return nil
-}
-
-// wordAt returns eight bytes of a line, with the digit 0 for any past its end.
-func wordAt(line []byte, at int) uint64 {
-	rest := line[at:]
-	if len(rest) >= 8 {
-		return binary.LittleEndian.Uint64(rest)
-	}
-	word := uint64(0x3030303030303030)
-	for i := len(rest) - 1; i >= 0; i-- {
-		word = word<<8 | uint64(rest[i])
-	}
-	return word
-}
-
-func (t *table) splitQuoted(line []byte) error {
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimRight(line, " \r")))
-	reader.Comma, reader.TrimLeadingSpace = rune(t.separator), t.separator != '\t'
-	record, err := reader.Read()
-	if err != nil {
-		t.cells = append(t.cells[:0], line)
-		return t.errorf(`a quotation mark is out of place: put the whole value in quotes, on one line, and double each " in it`)
-	}
-	t.cells = t.cells[:0]
-	for _, cell := range record {
-		t.cells = append(t.cells, bytes.TrimSpace([]byte(cell)))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package recording
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,7 @@ func leadingDigits(number int64, text []byte) (int64, int) {
 
 // shortDecimal reads a cell such as -12.5, as nearly all are, in a quicker way to the
 // same result as strconv's.
-func shortDecimal(cell []byte) (value float64, ok bool) {
+func (t *table) shortDecimal(cell []byte) (value float64, ok bool) {
 	sign := 1.0
 	if len(cell) > 0 && cell[0] == '-' {
 		sign, cell = -1, cell[1:]
@@ -40,29 +41,32 @@ func shortDecimal(cell []byte) (value float64, ok bool) {
 	case count == len(cell):
 		return sign * float64(mantissa), true
 	}
+	// Semicolons separate values where the comma is the decimal mark.
+	marked := cell[count] == '.' || cell[count] == ',' && t.separator == ';'
 	fraction := cell[count+1:]
 	mantissa, decimals := leadingDigits(mantissa, fraction)
-	return sign * float64(mantissa) / powersOfTen[decimals], cell[count] == '.' && decimals == len(fraction)
+	return sign * float64(mantissa) / powersOfTen[decimals], marked && decimals == len(fraction)
 }
 
 // parseNumber reads a number, which may be NaN or infinite.
 func (t *table) parseNumber(cell []byte) (value float64, ok bool) {
-	if value, ok := shortDecimal(cell); ok {
+	if value, ok := t.shortDecimal(cell); ok {
 		return value, true
 	}
 	text := string(cell)
-	// Semicolons separate values where the comma is the decimal mark.
 	if t.separator == ';' {
 		text = strings.Replace(text, ",", ".", 1)
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, "−", "-", 1), 64)
-	return value, (err == nil || math.IsInf(value, 0)) && !strings.ContainsAny(text, "xX_")
+	// Go's own ways to write a number are likelier to be words.
+	goSyntax := slices.ContainsFunc(cell, func(c byte) bool { return c == 'x' || c == 'X' || c == '_' })
+	return value, (err == nil || math.IsInf(value, 0)) && !goSyntax
 }
 
 // finite reads a column that must hold a number.
 func (t *table) finite(column int) (float64, error) {
 	cell := t.cell(column)
-	if value, ok := shortDecimal(cell); ok && t.separator != ';' {
+	if value, ok := t.shortDecimal(cell); ok && t.separator != ';' {
 		return value, nil
 	}
 	value, ok := t.parseNumber(cell)
@@ -82,7 +86,7 @@ func (t *table) finite(column int) (float64, error) {
 // keepsDecimalMark reports whether all numbers so far have had the same mark. If
 // not, 3.301 may well be thousands.
 func (t *table) keepsDecimalMark(cell []byte) bool {
-	i := bytes.IndexAny(cell, ".,")
+	i := slices.IndexFunc(cell, func(c byte) bool { return c == '.' || c == ',' })
 	if i >= 0 && t.decimalMark == 0 {
 		t.decimalMark = cell[i]
 	}

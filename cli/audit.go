@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,9 +60,7 @@ not explain, or if the audit is inconclusive. It needs no root.`,
 
 func auditAll(ctx context.Context, protocols []catalogue.Entry, options audit.Options) (leaks.Report, error) {
 	report := leaks.Report{Version: version(), Seed: options.Seed, Twins: options.Twins, Protocols: make([]audit.Report, len(protocols))}
-	// Thousands of short matches make much garbage and keep little.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	options.Parallel = true
+	options.Parallel = runtime.GOMAXPROCS(0)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, entry := range protocols {

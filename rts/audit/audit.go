@@ -91,9 +91,10 @@ type Options struct {
 	Seed uint64
 	// Twins is the number of pairs for each kind; zero means [DefaultTwins].
 	Twins int
-	// Parallel audits all the kinds at once, each on a goroutine of its own. The report
-	// is the same, but the protocol must be able to play several matches at a time.
-	Parallel bool
+	// Parallel is how many kinds are audited at once. The report is the same, but the
+	// protocol must be able to play several matches at a time. Below 2, every match is
+	// played on the calling goroutine.
+	Parallel int
 }
 
 // Report is what an audit found out about one protocol.
@@ -171,18 +172,21 @@ func Run(ctx context.Context, protocol rts.Protocol, o Options) (Report, error) 
 func auditKinds(ctx context.Context, protocol rts.Protocol, o Options) ([]Finding, error) {
 	findings, errs := make([]Finding, len(Kinds())), make([]error, len(Kinds()))
 	var group sync.WaitGroup
+	running := make(chan struct{}, max(o.Parallel, 1))
 	for k := range Kinds() {
 		own := ctx
 		later, stopLater := context.WithCancel(own)
 		defer stopLater()
 		ctx = later
+		running <- struct{}{}
 		work := func() {
+			defer func() { <-running }()
 			findings[k], errs[k] = auditKind(own, protocol, k, o)
 			if errs[k] != nil {
 				stopLater()
 			}
 		}
-		if o.Parallel {
+		if o.Parallel > 1 {
 			group.Go(work)
 		} else {
 			work()

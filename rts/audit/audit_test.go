@@ -313,7 +313,7 @@ func ExampleRun() {
 
 func TestParallelGivesTheSameReportOrError(t *testing.T) {
 	parallel := quick
-	parallel.Parallel = true
+	parallel.Parallel = 3
 	if got, want := run(t, state.Protocol(), parallel), run(t, state.Protocol(), quick); !reflect.DeepEqual(got, want) {
 		t.Errorf("in parallel the report is %v, and not %v", got, want)
 	}

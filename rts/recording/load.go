@@ -31,6 +31,15 @@ type loadedUnit struct {
 	follower *loadedUnit
 }
 
+// span is the least and the greatest of some coordinates.
+type span struct{ low, high int64 }
+
+var emptySpan = span{math.MaxInt64, math.MinInt64}
+
+func (s *span) add(value int64) { s.low, s.high = min(s.low, value), max(s.high, value) }
+
+func (s span) length() float64 { return max(float64(s.high)-float64(s.low), 0) }
+
 // loader checks a recording's rows and turns them into blocks.
 type loader struct {
 	match  *Match
@@ -40,9 +49,13 @@ type loader struct {
 
 	kinds  *dictionary
 	fields []fieldColumn
-	extent [2]struct{ low, high int64 }
+	extent [2]span
+	// z is the index of a column of that name, or −1. It may be an axis of the ground.
+	z       int
+	zExtent span
 	// players has each that owns, sees or orders anything.
-	players rts.PlayerSet
+	players    rts.PlayerSet
+	anyUnowned bool
 
 	started   bool
 	firstTick int64
@@ -68,9 +81,7 @@ func (m *Match) load(units File, orders *File) error {
 	l := &loader{
 		match: m, rows: rows, out: tapeWriter{Writer: bufio.NewWriterSize(io.MultiWriter(m.tape, sum), 64<<10)},
 		kinds: newDictionary("kinds", rts.MaxKinds), named: map[string]*loadedUnit{}, previous: &loadedUnit{},
-	}
-	for axis := range l.extent {
-		l.extent[axis].low, l.extent[axis].high = math.MaxInt64, math.MinInt64
+		extent: [2]span{emptySpan, emptySpan}, z: rows.Column("z"), zExtent: emptySpan,
 	}
 	l.fields, err = rows.fieldColumns(m.format)
 	if err != nil {
@@ -227,14 +238,22 @@ func (l *loader) readValues(row *Row, before []int64) (err error) {
 	v[valueX], v[valueY], v[valueSeenBy], v[valueOwner] = row.X, row.Y, int64(row.SeenBy), int64(row.Owner)
 	for axis := range l.extent {
 		e := &l.extent[axis]
-		e.low, e.high = min(e.low, v[axis]), max(e.high, v[axis])
+		e.add(v[axis])
 		if e.high>>rts.TileShift-e.low>>rts.TileShift >= grid.MaxSide {
 			return t.errorf("%c spans more than the limit of %d tiles; in a scenario file, set `tile` to the game's units of length in one tile",
 				"xy"[axis], grid.MaxSide)
 		}
 	}
+	// A column z need not hold numbers.
+	if cell := t.cell(l.z); len(cell) > 0 {
+		if z, ok := t.parseNumber(cell); ok && math.Abs(z/l.rows.tile) < math.MaxInt32 {
+			l.zExtent.add(int64(z / l.rows.tile * rts.TileSize))
+		}
+	}
 	l.players |= row.SeenBy
-	if row.Owner != rts.Nobody {
+	if row.Owner == rts.Nobody {
+		l.anyUnowned = true
+	} else {
 		l.players = l.players.With(rts.Player(row.Owner - 1))
 	}
 	v[valueKind], err = l.kinds.number(t, row.Kind, before[valueKind])

@@ -122,7 +122,10 @@ func TestAnEnginesOwnConventionsArePointedOut(t *testing.T) {
 		{rows: "tick,id,x,y,VisibleTo\n0,a,0,0,1\n1,a,0,0,1|2\n", fault: "read as a field, because its name is none of tick, id, owner, kind, x, y, seen_by"},
 		{rows: "tick,id,owner,x,y,seen_by\n0,a,0,0,0,1|0\n", fault: "players are numbered from 1"},
 		{rows: "tick,id,owner,x,y,seen_by\n0,a,0,0,0,0\n", note: "0 in seen_by is read as nobody"},
-		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,1\n1,a,50,2,40,1\n", note: "swap the names y and z"},
+		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,1\n1,a,50,2,40,1\n", fault: "swap the names y and z"},
+		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,1\n1,a,50,2,1,1\n"},
+		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,low,1\n1,a,50,0,high,1\n"},
+		{rows: "tick,id,owner,x,y,seen_by\n0,a,0,0,0,\n0,b,1,0,0,\n", note: "an owner of 0 is nobody"},
 		{rows: "tick,id,x,y,z,seen_by\n0,a,0,0,0,10|1|\n1,a,50,40,2,1\n"},
 	} {
 		m, err := load(t, c.rows, "", inferred)

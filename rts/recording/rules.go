@@ -47,7 +47,9 @@ func (l *loader) describe() (err error) {
 	if err := l.describePlayers(); err != nil {
 		return err
 	}
-	l.noteLikelySlips()
+	if err := l.checkConventions(); err != nil {
+		return err
+	}
 	var sides [2]int
 	for axis, e := range l.extent {
 		low, high := e.low>>rts.TileShift, e.high>>rts.TileShift
@@ -63,16 +65,20 @@ func (l *loader) describe() (err error) {
 	return m.rules.Validate()
 }
 
-// noteLikelySlips points out an engine's conventions that this format reads otherwise.
-func (l *loader) noteLikelySlips() {
-	if l.rows.table.zeroListed {
-		l.match.note("0 in seen_by is read as nobody; if your players count from 0, add 1 to each, in owner too")
-	}
+// checkConventions looks for an engine's conventions that this format reads otherwise.
+func (l *loader) checkConventions() error {
 	// Hills make a height vary, but by far less than a map is wide.
-	width, depth := l.extent[0].high-l.extent[0].low, l.extent[1].high-l.extent[1].low
-	if l.rows.Column("z") >= 0 && depth < width/4 {
-		l.match.note("the ground is taken to be x and y, but y hardly changes; if it is the height, as in Unity and Godot, swap the names y and z in the header")
+	if y := l.extent[valueY].length(); y < l.extent[valueX].length()/4 && y < l.zExtent.length()/4 {
+		return fmt.Errorf("%s: x and y must be the axes of the ground, but y changes far less than z; "+
+			"if y is the height, as in Unity and Godot, swap the names y and z in the header, and otherwise rename z", l.match.name)
 	}
+	switch {
+	case l.rows.table.zeroListed:
+		l.match.note("0 in seen_by is read as nobody; if your players count from 0, add 1 to each, in owner too")
+	case l.anyUnowned && l.rows.owner >= 0 && l.match.rules.Players() == 1:
+		l.match.note("there is one player, since an owner of 0 is nobody; if your players count from 0, add 1 to each")
+	}
+	return nil
 }
 
 func (l *loader) describePlayers() error {

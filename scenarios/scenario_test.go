@@ -225,14 +225,14 @@ func TestMapFiles(t *testing.T) {
 	}
 	sources := []Source{named}
 	for i, source := range Builtin()[:5] { // skirmish needs more room
-		moved, err := source.WithMap(mapFile)
+		moved, _, err := Open(source.Name, mapFile)
 		if i < 3 {
 			testenv.WantError(t, err, "the scenario names tiles of its own map")
 		} else if sources = append(sources, moved); err != nil || moved.Digest() == source.Digest() {
 			t.Fatalf("%s: %v, digest %s", source.Name, err, moved.Digest())
 		}
 	}
-	_, err = named.WithMap(written(t, folder, "islands.map", islands+"......."))
+	_, _, err = Open(named.Name, written(t, folder, "islands.map", islands+"......."))
 	testenv.WantError(t, err, "islands.map:8: more rows")
 
 	for _, source := range sources {

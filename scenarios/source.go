@@ -74,12 +74,16 @@ func Load(nameOrFile string) (Source, error) {
 	return source, nil
 }
 
-// Open is [Load], then [Source.WithMap] unless mapFile is empty, then [Parse].
-// Each of those parses the text; this does so once.
+// Open is [Load] and [Parse] in one, which reads the text only once.
+//
+// A mapFile that is not empty is a Moving AI map to take the place of the scenario's.
+// That is refused for a scenario that names tiles of its own map, and drops the
+// parameters that only shaped that map.
 func Open(nameOrFile, mapFile string) (Source, *Scenario, error) {
 	source, r, top := load(nameOrFile)
 	if r.err == nil && mapFile != "" {
-		r.err = source.replaceMap(mapFile)
+		source.MapName, source.MapReplaced = mapFile, true
+		source.MapText, r.err = readText(mapFile, MaxMapFileSize)
 	}
 	scenario, err := r.scenario(top, source)
 	if err != nil {
@@ -129,25 +133,6 @@ func readSource(nameOrFile string) (Source, error) {
 			ErrUnknown, nameOrFile, strings.Join(slices.Concat(builtinNames, recordingNames), ", "))
 	}
 	return Source{Name: nameOrFile, Text: text}, err
-}
-
-// WithMap returns the scenario on the Moving AI map in a file. It refuses a
-// scenario that names tiles of its own map. Parameters that only shaped that map
-// are gone from the result.
-func (s Source) WithMap(path string) (Source, error) {
-	if err := s.replaceMap(path); err != nil {
-		return Source{}, err
-	}
-	if _, err := Parse(s); err != nil {
-		return Source{}, err
-	}
-	return s, nil
-}
-
-func (s *Source) replaceMap(path string) (err error) {
-	s.MapName, s.MapReplaced = path, true
-	s.MapText, err = readText(path, MaxMapFileSize)
-	return err
 }
 
 // Digest returns a short hash of the texts. File names, line ends and byte-order

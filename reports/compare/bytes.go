@@ -27,7 +27,7 @@ type Change struct {
 	before, after cells.Sample
 	// seconds is the length of every run, or 1 if they differ.
 	seconds float64
-	// slack is the share by which a run may differ by which packets the link loses.
+	// slack is the rise, as a share, that is put down to chance. It comes to packetSlack.
 	slack float64
 
 	rise   cells.Difference
@@ -58,7 +58,9 @@ func (r *Row) sample() {
 			return math.Log(max(bytes(run), 1) / seconds)
 		}
 		c := &Change{Rate: rate, before: r.before.BySeed(logRate), after: r.after.BySeed(logRate), seconds: seconds}
-		if r.before.Mean(packets) != r.after.Mean(packets) {
+		// The rate of a lone greeting depends only on how soon its client started.
+		onlyTimeDiffers := rate && r.after.Mean(bytes) == r.before.Mean(bytes)
+		if onlyTimeDiffers || r.before.Mean(packets) != r.after.Mean(packets) {
 			c.slack = packetSlack / max(r.before.Mean(bytes), packetSlack)
 		}
 		return c

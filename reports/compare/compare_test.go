@@ -167,6 +167,14 @@ func TestJoiningLaterHidesNoRise(t *testing.T) {
 	}
 }
 
+func TestTheSameGreetingFromASlowerClientIsNoRise(t *testing.T) {
+	greet := func(r *results.Run) { r.Up.Bytes = 100 }
+	c, _ := oneRow(t, Options{}, greet, func(r *results.Run) { r.Absent, r.Down.Bytes, r.Up.Bytes = r.Seconds/4, r.Down.Bytes*3/4, 100 })
+	if err := c.Gate(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestUpIsWhatTheClientsSent(t *testing.T) {
 	sending := func(bytes uint64) func(*results.Run) {
 		return func(r *results.Run) { r.UpSent = &results.Sent{Packets: bytes / 100, Bytes: bytes} }

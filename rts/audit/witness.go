@@ -82,7 +82,7 @@ func (w *witness) observe(at time.Duration, world *match.World) moment {
 	frame := world.Frame()
 	w.eyes, w.places = w.eyes[:0], w.places[:0]
 	for _, u := range frame.Units {
-		if w.rules.Allied(w.viewer, rts.Player(u.Owner-1)) {
+		if w.rules.Allied(w.viewer, u.Owner.Player()) {
 			w.eyes = append(w.eyes, u)
 		}
 	}

@@ -89,7 +89,7 @@ func (s *Sight) Fill(rules *rts.Rules, frame *Frame) {
 			runStart = i + 1
 			continue
 		}
-		team := teamOf[u.Owner-1]
+		team := teamOf[u.Owner.Player()]
 		frame.SeenBy[i] = frame.SeenBy[i].With(team)
 		s.coverage.Add(u.Pos, frame.SeenBy[i])
 		if i+1 == len(frame.Units) || frame.Units[i+1].Owner != u.Owner {

@@ -40,14 +40,19 @@ type place struct {
 
 // NewObserver returns an observer for a player, for a protocol with some needs.
 func NewObserver(rules *rts.Rules, p rts.Player, needs rts.Privileges) *Observer {
-	o := &Observer{rules: rules, owner: p.Owner(), stableIDs: needs.StableIDs, frame: &Frame{}}
+	o := &Observer{rules: rules, owner: p.Owner(), allies: Team(rules, p), stableIDs: needs.StableIDs, frame: &Frame{}}
 	o.own.side, o.enemies.side = ownSide, enemySide
+	return o
+}
+
+// Team returns a player and its allies, who share all that they see.
+func Team(rules *rts.Rules, p rts.Player) (team rts.PlayerSet) {
 	for q := range rules.Players() {
 		if rules.Allied(p, q) {
-			o.allies = o.allies.With(q)
+			team = team.With(q)
 		}
 	}
-	return o
+	return team
 }
 
 // Look returns the view of a frame, with no orders. It must be given every tick in
@@ -85,7 +90,7 @@ func (o *Observer) sideOf(i int) side {
 	switch {
 	case owner == o.owner:
 		return ownSide
-	case o.frame.SeenBy[i]&o.allies != 0, owner != rts.Nobody && o.allies.Has(rts.Player(owner-1)):
+	case o.frame.SeenBy[i]&o.allies != 0, owner != rts.Nobody && o.allies.Has(owner.Player()):
 		return enemySide
 	}
 	return hidden

@@ -254,7 +254,7 @@ func (l *loader) readValues(row *Row, before []int64) (err error) {
 	if row.Owner == rts.Nobody {
 		l.anyUnowned = true
 	} else {
-		l.players = l.players.With(rts.Player(row.Owner - 1))
+		l.players = l.players.With(row.Owner.Player())
 	}
 	v[valueKind], err = l.kinds.number(t, row.Kind, before[valueKind])
 	if err != nil {

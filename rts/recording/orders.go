@@ -114,7 +114,7 @@ func (o *orderLoader) record() ([]byte, error) {
 	} else if owner == rts.Nobody {
 		return nil, o.errorf("the order has no player; players are numbered from 1")
 	}
-	player := rts.Player(owner - 1)
+	player := owner.Player()
 	o.units.players = o.units.players.With(player)
 	name := o.cell(o.orderType)
 	if len(name) == 0 {

@@ -156,7 +156,7 @@ func (t *table) players(column int) (set rts.PlayerSet, err error) {
 			}
 		}
 		if owner != rts.Nobody {
-			set = set.With(rts.Player(owner - 1))
+			set = set.With(owner.Player())
 		}
 	}
 	// Read as nobody, player 0's army and all that it sees would drop out of the figures.

@@ -24,8 +24,7 @@ type Writer struct {
 	// whole writes a row for every unit, changed or not.
 	whole bool
 	cells []string
-	// entitled has, for each player, it and its allies.
-	entitled [rts.MaxPlayers]rts.PlayerSet
+	teams [rts.MaxPlayers]rts.PlayerSet
 }
 
 // NewWriter returns a Writer that has buffered the header.
@@ -35,11 +34,7 @@ func NewWriter(w io.Writer, rules *rts.Rules) *Writer {
 		writer.cells = append(writer.cells, field.Name)
 	}
 	for p := range rules.Players() {
-		for q := range rules.Players() {
-			if rules.Allied(p, q) {
-				writer.entitled[p] = writer.entitled[p].With(q)
-			}
-		}
+		writer.teams[p] = fog.Team(rules, p)
 	}
 	writer.write(writer.cells)
 	return writer
@@ -118,11 +113,11 @@ func inTiles(length int32) string {
 
 func (w *Writer) players(owner rts.Owner, seenBy rts.PlayerSet) string {
 	if owner != rts.Nobody {
-		seenBy = seenBy.With(rts.Player(owner - 1))
+		seenBy = seenBy.With(owner.Player())
 	}
 	list := make([]byte, 0, 3*rts.MaxPlayers)
 	for p := range w.rules.Players() {
-		if seenBy&w.entitled[p] != 0 {
+		if seenBy&w.teams[p] != 0 {
 			list = strconv.AppendInt(append(list, '|'), int64(p.Number()), 10)
 		}
 	}

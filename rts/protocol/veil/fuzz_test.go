@@ -43,6 +43,8 @@ func FuzzDatagrams(f *testing.F) {
 		seeds.exchange(f, rules.Time(tick))
 		f.Add(last[rts.Up], last[rts.Down], uint16(0b11)<<(2*tick))
 	}
+	// This record takes a real one's place, and sets the client's tick back so that it misses a checksum.
+	f.Add([]byte{0x30}, []byte("\xa2\xa2\x00\x01\x99\xa0\x00\x00\x8c\x8c\x8c\x8c\x8c%\x00\x06"), uint16(193))
 	f.Fuzz(func(t *testing.T, up, down []byte, schedule uint16) {
 		protocol := Protocol()
 		d, decoder := connectDirect(protocol, cfg, cfg), protocol.NewDecoder(cfg)
@@ -65,7 +67,8 @@ func FuzzDatagrams(f *testing.F) {
 			}
 			box.packets = nil
 		}
-		end := rules.TickAt(2 * cfg.Timeout)
+		// Once the view stands still, only the records that keep it alive can show a divergence.
+		end := rules.TickAt(2*keepAlive + cfg.Timeout)
 		for tick := range end + 1 {
 			now := rules.Time(tick)
 			d.server.Show(now, view(tick))

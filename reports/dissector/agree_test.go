@@ -44,7 +44,7 @@ var names = []struct {
 }{
 	{regexp.MustCompile(`^Snapshot \d+, fragment`), "Fragment"},
 	{regexp.MustCompile(`^Turn \d+ done`), "Turn done"},
-	{regexp.MustCompile(`^Tick \d+ \(deflate`), "Deflated tick"},
+	{regexp.MustCompile(`^Tick \d+ \(compression`), "Deflated tick"},
 	{regexp.MustCompile(`^ack:`), "Ack"},
 	{regexp.MustCompile(`^(tick|move|chunk)`), "Chunk"},
 	{regexp.MustCompile(`^hello`), "Hello"},

@@ -88,8 +88,8 @@ func TestAPacketIsDatedByTheSlotsThatHadBegun(t *testing.T) {
 	clock := newServerClock(&rts.Rules{TickRate: 10}, log)
 	var ticks []rts.Tick
 	var inMatch []bool
-	for _, ms := range []time.Duration{-1, 100, 101, 329, 330, 1000, 1001} {
-		tick, in := clock.at(start.Add(ms * time.Millisecond))
+	for _, ms := range []int{-1, 100, 101, 329, 330, 1000, 1001} {
+		tick, in := clock.at(start.Add(time.Duration(ms) * time.Millisecond))
 		ticks, inMatch = append(ticks, tick), append(inMatch, in)
 	}
 	if !slices.Equal(ticks, []rts.Tick{0, 0, 1, 1, 2, 2, 2}) || !slices.Equal(inMatch, []bool{false, true, true, true, true, true, false}) {

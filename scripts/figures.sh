@@ -3,7 +3,7 @@
 # quiet machine. Give the parts to run, or none for all (about two hours). A part
 # that fails does not stop the next.
 #
-#   On the wire      bandwidth others real modem whole skirmish transports colyseus findings
+#   On the wire      bandwidth real modem whole skirmish transports colyseus findings
 #   In virtual time  payload loss audit
 #   Time and memory  runs large recordings read logging serve tick analyze reports play
 #   Accuracy         exec link gate
@@ -45,11 +45,7 @@ veil_benchmark() {
 run_part() {
 	local file tolerance
 	case $1 in
-	bandwidth) measure bandwidth 10 --suite bandwidth ;;
-	others)
-		measure 4g 3 --suite bandwidth --protocol batched,delta,veil --profile 4g
-		measure modem 5 --scenario battle --set units=750 --protocol batched,delta,lockstep,veil --profile modem
-		;;
+	bandwidth) measure bandwidth 5 --suite bandwidth ;;
 	real) measure real 1 --scenario "$(IFS=, && echo "${recordings[*]}")" --protocol delta,veil --tolerance 0,0.0625 --profile clean,lossy ;;
 	modem)
 		measure modem-exact 1 --scenario spring-clash --protocol delta,veil --profile modem
@@ -63,7 +59,7 @@ run_part() {
 		;;
 	transports) measure transports 1 --suite real --protocol delta,veil --profile clean --transport plain,tls,quic ;;
 	colyseus)
-		scripts/bench/colyseus.sh --repeat "${REPEAT:-1}" --out "$OUT/colyseus" || true
+		scripts/bench/colyseus.sh --duration 30s --repeat "${REPEAT:-1}" --out "$OUT/colyseus" || true
 		"$work/leads" "$OUT/colyseus" | tee "$OUT/colyseus.md"
 		;;
 	findings)
@@ -104,7 +100,7 @@ run_part() {
 	esac
 }
 
-[[ $# -gt 0 ]] || set -- bandwidth others real modem skirmish transports colyseus findings payload loss audit \
+[[ $# -gt 0 ]] || set -- bandwidth real modem skirmish transports colyseus findings payload loss audit \
 	runs large ${RECORDINGS:+whole recordings read} logging serve tick analyze reports play exec link gate
 failed=()
 for part; do

@@ -86,7 +86,7 @@ func (i *invocation) checkNothingIsHalfWritten() {
 
 func TestAMatchThatFailsWhileItIsScoredLeavesOnlyItsCapture(t *testing.T) {
 	t.Parallel()
-	run := measuring(t, oneByOne+" --repeat 1 --duration 4s").start()
+	run := measuring(t, oneByOne+" --repeat 1 --duration 4s --jobs 2").start()
 	client := run.awaitChild("__node blue")
 	eventually(t, "the scorer to begin", func() bool {
 		begun, _ := filepath.Glob(run.out("runs", "*", "*.pcapng"+results.PartialSuffix))

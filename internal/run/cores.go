@@ -7,6 +7,8 @@ import "sync"
 type scoringCores struct {
 	changed                 *sync.Cond
 	cores, playing, scoring int
+	// following counts the scorers that work beside their own matches.
+	following int
 }
 
 func newScoringCores(cores int) *scoringCores {
@@ -28,6 +30,18 @@ func (s *scoringCores) acquire() (release func()) {
 	}
 	s.scoring++
 	return func() { s.add(&s.scoring, -1) }
+}
+
+// tryFollow makes room for a scorer beside a match, of a size that fits the machine jobs
+// times. Scoring costs about as much as playing, so at most half of such matches get one.
+func (s *scoringCores) tryFollow(jobs int) (release func(), ok bool) {
+	s.changed.L.Lock()
+	defer s.changed.L.Unlock()
+	if s.following >= min(jobs/2, 2*s.cores) {
+		return nil, false
+	}
+	s.following++
+	return func() { s.add(&s.following, -1) }, true
 }
 
 func (s *scoringCores) add(count *int, change int) {

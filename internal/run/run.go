@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/rtsmeasure/rtsmeasure/capture"
 	"github.com/rtsmeasure/rtsmeasure/internal/node"
 	"github.com/rtsmeasure/rtsmeasure/internal/plan"
@@ -28,8 +26,6 @@ type Runner struct {
 	// a time leave the matches that are under way undisturbed.
 	starting chan struct{}
 	scoring  *scoringCores
-	// following counts the scorers that work beside their matches.
-	following *semaphore.Weighted
 
 	mu sync.Mutex
 	// last is the match built most recently. The plan's order brings together the
@@ -46,7 +42,7 @@ type builtMatch struct {
 // NewRunner returns a runner that suits the machine's cores.
 func NewRunner() *Runner {
 	cores := runtime.GOMAXPROCS(0)
-	return &Runner{starting: make(chan struct{}, 2*cores), scoring: newScoringCores(cores), following: semaphore.NewWeighted(int64(2 * cores))}
+	return &Runner{starting: make(chan struct{}, 2*cores), scoring: newScoringCores(cores)}
 }
 
 // Run plays the run's match and scores it.

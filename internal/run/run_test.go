@@ -32,3 +32,17 @@ func TestOnePauseSpoilsEvenALongMatch(t *testing.T) {
 	testenv.WantError(t, judge(record, []node.Delays{{}, {}, {Max: 2000}}, 0), "the blue client was paused")
 	testenv.WantError(t, judge(record, []node.Delays{{}, {P99: 90, Max: 90}}, 0), "the red client ran 90.0 ms late")
 }
+
+func TestOnlyMatchesThatLeaveRoomAreFollowed(t *testing.T) {
+	for jobs, want := range map[int]int{1: 0, 2: 1, 5: 2, 64: 4} {
+		cores, got := newScoringCores(2), 0
+		for range jobs {
+			if _, ok := cores.tryFollow(jobs); ok {
+				got++
+			}
+		}
+		if got != want {
+			t.Errorf("%d of %d matches are followed, want %d", got, jobs, want)
+		}
+	}
+}

@@ -36,13 +36,14 @@ type scorer struct {
 	release func()
 }
 
-// follow starts a run's scorer before its match, so that little is left to do after it. Scoring
-// costs about as much as playing, so only a few scorers follow, and it is nil for other runs.
+// follow starts a run's scorer before its match, so that little is left to do after it.
+// It returns nil if the machine has no room for that.
 func (rr *Runner) follow(r *schedule.Run, spec node.Spec, hosts testbed.Addresses) (*scorer, error) {
-	if !rr.following.TryAcquire(1) {
+	release, ok := rr.scoring.tryFollow(r.Jobs)
+	if !ok {
 		return nil, nil
 	}
-	return startScorer(r, spec, hosts, func() { rr.following.Release(1) })
+	return startScorer(r, spec, hosts, release)
 }
 
 func startScorer(r *schedule.Run, spec node.Spec, hosts testbed.Addresses, release func()) (*scorer, error) {

@@ -36,7 +36,12 @@ type RecordingClient struct {
 	body []byte
 	cfg  rts.Config
 	view rts.View
+	// flushed is when the log was last written out, on the client's clock.
+	flushed time.Duration
 }
+
+// flushInterval lets a reader follow the log of a client that receives little.
+const flushInterval = 500 * time.Millisecond
 
 type clientPort struct {
 	rts.Sender
@@ -104,4 +109,8 @@ func (c *RecordingClient) record(kind eventKind, at time.Duration, body []byte) 
 	// The writer keeps its first error for Flush.
 	_, _ = c.log.Write(head)
 	_, _ = c.log.Write(body)
+	if at-c.flushed >= flushInterval {
+		_ = c.log.Flush()
+		c.flushed = at
+	}
 }

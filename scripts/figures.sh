@@ -57,7 +57,7 @@ run_part() {
 		"$work/skirmish" ticks
 		"$work/skirmish" compare
 		;;
-	transports) measure transports 1 --suite real --protocol delta,veil --profile clean --transport plain,tls,quic ;;
+	transports) measure transports 1 --scenario 0ad-teams --protocol veil --profile clean --transport plain,tls,quic ;;
 	colyseus)
 		scripts/bench/colyseus.sh --duration 30s --repeat "${REPEAT:-1}" --out "$OUT/colyseus" || true
 		"$work/leads" "$OUT/colyseus" | tee "$OUT/colyseus.md"

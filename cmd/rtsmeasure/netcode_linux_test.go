@@ -28,8 +28,11 @@ func (i *invocation) runOf(protocol string) results.Run {
 	return results.Run{}
 }
 
+// The matches here last 6 s. A run is invalid if its logs were timed late for 2% of it,
+// and in a shorter one a single pause of a busy machine is enough for that.
+
 func TestAServersOwnMatchIsScoredAndCanBePlayedAgain(t *testing.T) {
-	run := measuring(t, "exec --port 7777 --duration 3s --delay 10ms --repeat 1 --out out",
+	run := measuring(t, "exec --port 7777 --duration 6s --delay 10ms --repeat 1 --out out",
 		"--server", example(t, "python3", "python/server.py"), "--client", example(t, "python3", "python/client.py")).expect(0)
 	r := run.runOf("build")
 	if v := r.View; v.Missing > 0.05 || *v.ErrorMean > 0.4 || *v.AgeP50 < 10 || *v.Hidden != 0 || r.Players[1].View == nil || r.Replay == "" {
@@ -46,7 +49,7 @@ func TestColyseusBesideABuiltInProtocol(t *testing.T) {
 	if _, err := os.Stat("../../examples/colyseus/node_modules"); err != nil {
 		testenv.Missing(t, "Colyseus is not installed: npm ci --prefix examples/colyseus")
 	}
-	run := measuring(t, "exec --name colyseus --scenario 0ad-teams --against delta --port 2567 --duration 2s --delay 10ms --repeat 1 --out out",
+	run := measuring(t, "exec --name colyseus --scenario 0ad-teams --against delta --port 2567 --duration 6s --delay 10ms --repeat 1 --out out",
 		"--server", example(t, "node", "colyseus/server.js"), "--client", example(t, "node", "colyseus/client.js")).expect(0)
 	colyseus, delta := run.runOf("colyseus"), run.runOf("delta")
 	v := colyseus.View
@@ -62,7 +65,7 @@ func TestColyseusBesideABuiltInProtocol(t *testing.T) {
 func TestABuildThatBeginsToLeakFailsTheGate(t *testing.T) {
 	server, client := example(t, "python3", "python/server.py"), example(t, "python3", "python/client.py")
 	measure := func(server string) *invocation {
-		return measuring(t, "exec --scenario 0ad-duel --port 7777 --duration 1s --profile clean --repeat 1 --out out", "--server", server, "--client", client).start()
+		return measuring(t, "exec --scenario 0ad-duel --port 7777 --duration 6s --profile clean --repeat 1 --out out", "--server", server, "--client", client).start()
 	}
 	// This server is told that both players see unit 0.
 	leaky := measure(`sed -u -E '/^[0-9]+,0,/s/,[12],,/,1|2,,/' <"$RTSMEASURE_MATCH" | RTSMEASURE_MATCH=/dev/stdin ` + server)
